@@ -1,0 +1,1 @@
+"""Metrics, and protocols that go through the serving path."""

@@ -1,0 +1,1 @@
+"""The SQLite file of records, photos and derived data."""

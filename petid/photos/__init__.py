@@ -1,0 +1,1 @@
+"""Finding, decoding, labelling and drawing photos."""

@@ -1,0 +1,1 @@
+"""Enrol, match, verify and audit."""

@@ -1,0 +1,1 @@
+"""Tables, plots, evidence pictures and HTML pages."""

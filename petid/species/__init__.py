@@ -1,0 +1,1 @@
+"""Cat, dog or neither."""
