@@ -1,0 +1,18 @@
+"""The forms in which text is indexed. SQLite itself folds the case of ASCII letters only."""
+
+from unicodedata import normalize
+
+
+def name_key(name: str) -> str:
+    """Caseless, with accents split off so that É sorts beside E."""
+    return normalize("NFD", name.strip().casefold())
+
+
+def microchip_key(number: str) -> str:
+    """Without the spaces, dots and dashes that scanners and people put in."""
+    return "".join(filter(str.isalnum, search_key(number)))
+
+
+def search_key(*texts: str) -> str:
+    """Caseless, and the same however an accent was typed."""
+    return normalize("NFKC", "\x1f".join(texts).casefold())
