@@ -1,0 +1,268 @@
+"""CSV tables that name photos: read as spreadsheets save them, written so that they read back."""
+
+import csv
+import io
+import os
+import re
+import unicodedata
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import TypeAlias
+
+from petid.errors import InputError, TableError
+
+Cell: TypeAlias = str | int | float | None
+
+MAX_TABLE_BYTES = 50_000_000
+MAX_TABLE_CELLS = 20_000_000
+_HEADER_WITHIN_LINES = 50
+_SEPARATORS = ",;\t|"
+
+# Leading apostrophes are looked past, so that guarding can always be undone.
+_UNSAFE = re.compile(r"\A'*[=+\-@\s]|\s\Z")
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?(e[+-]?\d+)?", re.ASCII)
+_MANGLED_NUMBER = re.compile(r"\d([.,]\d+[Ee]\+?|[Ee]\+)\d+|\d{9,}[.,]0+")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column to read. It goes by its first heading; case, spaces and punctuation are ignored."""
+
+    headings: tuple[str, ...]
+    required: bool = True
+    is_identifier: bool = False
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row's text by column, "" where there is none. `number` is what a spreadsheet shows."""
+
+    table: Path
+    number: int
+    cells: dict[Column, str]
+
+    def __getitem__(self, column: Column) -> str:
+        return self.cells.get(column, "")
+
+    def error(self, problem: str) -> TableError:
+        return TableError(f"{self.table}, row {self.number}: {problem}")
+
+
+@dataclass(frozen=True)
+class PhotoPair:
+    """Two photos to compare, with their names as the table spells them."""
+
+    name_a: str
+    name_b: str
+    path_a: Path
+    path_b: Path
+
+
+class PhotoResolver:
+    """Finds the file that a table's cell names, in the first of some folders that has it."""
+
+    def __init__(self, *folders: Path) -> None:
+        self._folders = folders
+        self._listings: dict[Path, dict[str, list[str]]] = {}
+
+    def resolve(self, name: str) -> Path:
+        """The file or folder so named or, failing that, a path that does not exist."""
+        relative = Path(name.replace("\\", "/"))
+        exact = (folder / relative for folder in self._folders)
+        respelt = (self._respell(folder, relative) for folder in self._folders)
+        return next(filter(os.path.exists, chain(exact, respelt)), self._folders[0] / relative)
+
+    def _respell(self, folder: Path, relative: Path) -> Path:
+        path = folder
+        for part in relative.parts:
+            alike = self._listing(path).get(self._fold(part), [])
+            path /= alike[0] if len(alike) == 1 else part
+        return path
+
+    def _listing(self, folder: Path) -> dict[str, list[str]]:
+        if folder not in self._listings:
+            listing = self._listings[folder] = defaultdict(list)
+            with suppress(OSError, ValueError):  # then the photo is simply not found
+                for entry in folder.iterdir():
+                    listing[self._fold(entry.name)].append(entry.name)
+        return self._listings[folder]
+
+    @staticmethod
+    def _fold(name: str) -> str:
+        """Windows unpacks * as _ and ignores case; macOS stores accents apart from letters."""
+        return unicodedata.normalize("NFC", name).casefold().replace("*", "_")
+
+
+def read_pairs(table: Path, images: Path) -> list[PhotoPair]:
+    """The pairs of an `imageA,imageB` table, in its order. A photo may turn out not to exist."""
+    a = Column(("imageA", "photoA", "image1", "photo1"))
+    b = Column(("imageB", "photoB", "image2", "photo2"))
+    rows = read_table(table, (a, b))
+    if not images.is_dir():
+        raise InputError(f"{images} is not a folder; name the folder that holds the photos")
+    resolve = PhotoResolver(images, images / "images").resolve
+    return [PhotoPair(row[a], row[b], resolve(row[a]), resolve(row[b])) for row in rows]
+
+
+def read_table(table: Path, columns: Sequence[Column]) -> list[Row]:
+    """The rows under the header that has these columns; blank rows and other columns are left."""
+    text = read_text(table)
+    separator = _find_separator(text, columns)
+    records = enumerate(_parse(table, text, separator) if separator else [], start=1)
+    for number, header in records:
+        if places := _find_columns(header, columns):
+            _refuse_repeats(Row(table, number, {}), header, places)
+            break
+    else:
+        wanted = " and ".join(repr(column.headings[0]) for column in columns if column.required)
+        raise TableError(f"{table} has no header row with {wanted}; add one above the first row")
+    width = max(place for place, heading in enumerate(header) if heading.strip()) + 1
+    rows = []
+    for number, cells in records:
+        if cells == header or not "".join(cells).strip():
+            continue
+        row = Row(table, number, {c: _unguard(cells[at[0]]) for c, at in places.items()})
+        if "".join(cells[width:]).strip():
+            raise row.error(
+                f"more cells than headings; add a heading, or quote text that holds {separator!r}"
+            )
+        _check_cells(row)
+        rows.append(row)
+    if not rows:
+        raise TableError(f"{table} has no rows under its header; add some")
+    return rows
+
+
+def read_text(path: Path) -> str:
+    """The text of a table or label file."""
+    try:
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size > MAX_TABLE_BYTES:
+                raise TableError(f"{path} is larger than {MAX_TABLE_BYTES // 10**6} MB; split it")
+            return file.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise TableError(
+            f'{path} is not UTF-8 text; in your spreadsheet, choose Save As and "CSV UTF-8"'
+        ) from error
+    except OSError as error:
+        raise TableError(f"cannot read {path}: {error.strerror}; check the path") from error
+
+
+def table_text(
+    columns: Sequence[str], rows: Iterable[Sequence[Cell]], *, exact: bool = False
+) -> str:
+    """A whole CSV table, without a byte-order mark. See `table_lines`."""
+    return "".join(table_lines(columns, rows, exact=exact))
+
+
+def table_lines(
+    columns: Sequence[str], rows: Iterable[Sequence[Cell]], *, exact: bool = False
+) -> Iterator[str]:
+    """Yield the header and then each row as CSV.
+
+    Unless `exact`, text that a spreadsheet would run as a formula, or that a reader would trim,
+    gets an apostrophe in front, which `read_table` takes off again.
+    """
+    for row in chain([columns], rows):
+        texts = ["" if cell is None else str(cell) for cell in row]
+        line = io.StringIO()
+        # Only with its own CRLF ending does the writer quote both kinds of line break.
+        csv.writer(line).writerow(texts if exact else map(_guard, texts))
+        ended = line.getvalue().removesuffix("\r\n") + "\n"
+        yield ended.encode(errors="backslashreplace").decode()  # file names may not be Unicode
+
+
+def _needs_guard(text: str) -> bool:
+    return bool(_UNSAFE.search(text)) and not _NEGATIVE_NUMBER.fullmatch(text)
+
+
+def _guard(text: str) -> str:
+    return f"'{text}" if _needs_guard(text) else text
+
+
+def _unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell.strip()
+
+
+def _find_separator(text: str, columns: Sequence[Column]) -> str | None:
+    """The separator is the one that makes some early line the header."""
+    for line in re.split(r"\r\n?|\n", text, maxsplit=_HEADER_WITHIN_LINES)[:_HEADER_WITHIN_LINES]:
+        for separator in _SEPARATORS:
+            if _find_columns(line[:100_000].split(separator), columns):
+                return separator
+    return None
+
+
+def _find_columns(header: Sequence[str], columns: Sequence[Column]) -> dict[Column, list[int]]:
+    """Where each column is; empty unless every required one is there."""
+
+    def plain(heading: str) -> str:
+        return re.sub(r"[\W_]", "", heading).casefold()
+
+    known = {plain(heading): column for column in columns for heading in column.headings}
+    places: dict[Column, list[int]] = {}
+    for place, heading in enumerate(header):
+        if column := known.get(plain(heading)):
+            places.setdefault(column, []).append(place)
+    return places if all(column in places for column in columns if column.required) else {}
+
+
+def _parse(table: Path, text: str, separator: str) -> list[list[str]]:
+    """Every row as text, padded to one width."""
+    import pandas as pd
+
+    lines = io.StringIO(text, newline="").readlines()
+    width = max(line.count(separator) for line in lines) + 1
+    if width * len(lines) > MAX_TABLE_CELLS:
+        raise TableError(f"{table} has over {MAX_TABLE_CELLS // 10**6} million cells; split it")
+    # pandas sizes the table by its first rows and reads ahead in them, so it gets empty ones.
+    lead = 3
+    padded = (separator * width + "\n") * lead + text
+
+    def first(count: int | None) -> list[list[str]] | None:
+        try:
+            frame = pd.read_csv(
+                io.StringIO(padded, newline=""),
+                sep=separator,
+                header=None,
+                nrows=None if count is None else lead + count,
+                dtype=object,
+                na_filter=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                engine="python",  # the C engine lets a stray quote swallow the rows after it
+            )
+        except (pd.errors.ParserError, csv.Error):
+            return None
+        return [[cell or "" for cell in cells] for cells in frame.to_numpy()[lead:]]
+
+    if (records := first(None)) is None:
+        number = bisect_left(range(len(lines)), True, key=lambda count: first(count) is None)
+        raise Row(table, number, {}).error(
+            "a quotation mark is not closed, or text follows it; remove it or quote the whole cell"
+        )
+    return records
+
+
+def _refuse_repeats(row: Row, header: Sequence[str], places: dict[Column, list[int]]) -> None:
+    for column, found in places.items():
+        if len(found) > 1:
+            both = " and ".join(repr(header[place]) for place in found)
+            raise row.error(f"{both} could each be the {column.headings[0]}; rename one")
+
+
+def _check_cells(row: Row) -> None:
+    for column, text in row.cells.items():
+        heading = column.headings[0]
+        if column.required and not text:
+            raise row.error(f"the {heading} is empty; fill it in or delete the row")
+        if column.is_identifier and _MANGLED_NUMBER.fullmatch(text):
+            raise row.error(
+                f"a spreadsheet has turned the {heading} into the number {text}; "
+                "format the column as Text and enter it again"
+            )

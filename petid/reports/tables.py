@@ -1,0 +1,53 @@
+"""Write result tables as CSV, to a stream or whole to a file."""
+
+import codecs
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import TextIO
+
+from petid.atomic import replacing
+from petid.errors import OutputError
+from petid.photos.tables import Cell, table_lines
+
+_SPOOL_BYTES = 16_000_000
+
+
+def write_table(
+    destination: Path | TextIO,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[Cell]],
+    *,
+    exact: bool = False,
+) -> None:
+    """Write a table for people or, with `exact`, a contest submission with its names untouched.
+
+    A file is checked before the first row is asked for, and replaced only after the last.
+    """
+    lines = table_lines(columns, rows, exact=exact)
+    if isinstance(destination, Path):
+        _write_file(destination, lines, may_mark=not exact)
+    else:
+        destination.writelines(lines)
+        destination.flush()
+
+
+def _write_file(path: Path, lines: Iterable[str], may_mark: bool) -> None:
+    with replacing(path) as draft, SpooledTemporaryFile(_SPOOL_BYTES) as body:
+        if path.is_dir():
+            raise OutputError(f"cannot write {path}: it is a folder; name a file")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise OutputError(f"cannot write {path}: it is read-only; choose another place")
+        # Excel needs a byte-order mark to read UTF-8, and plain CSV readers trip over one. So it
+        # goes only where it is needed, which is not known until the last row.
+        is_ascii = True
+        for line in lines:
+            is_ascii &= line.isascii()
+            body.write(line.encode())
+        body.seek(0)
+        with draft.open("wb") as file:
+            if may_mark and not is_ascii and draft.is_file():
+                file.write(codecs.BOM_UTF8)
+            shutil.copyfileobj(body, file)
