@@ -1,6 +1,5 @@
 """Connections and transactions on one SQLite file, shared by threads and processes."""
 
-import re
 import sqlite3
 import threading
 import time
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from petid.errors import GalleryError
+from petid.gallery.keys import storable
 
 LOCK_WAIT_SECONDS = 60.0
 ERASE_WAIT_SECONDS = 5.0
@@ -34,7 +34,6 @@ _EXPLANATIONS = {
     sqlite3.SQLITE_NOTADB: "is not a petid gallery, or is damaged; choose another file",
     sqlite3.SQLITE_READONLY: _NO_ACCESS,
 }
-_SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 class _ThreadState(threading.local):
@@ -217,5 +216,4 @@ def _primary_code(error: sqlite3.Error) -> int:
 
 
 def _storable(values: tuple[object, ...]) -> list[object]:
-    # File names that are not UTF-8 reach Python as lone surrogates, which SQLite cannot hold.
-    return [_SURROGATES.sub("\ufffd", v) if isinstance(v, str) else v for v in values]
+    return [storable(value) if isinstance(value, str) else value for value in values]

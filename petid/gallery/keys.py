@@ -1,6 +1,19 @@
 """The forms in which text is indexed. SQLite itself folds the case of ASCII letters only."""
 
+import re
 from unicodedata import normalize
+
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """File names that are not UTF-8 reach Python as lone surrogates, which SQLite cannot hold."""
+    return _SURROGATES.sub("\ufffd", text)
+
+
+def exact_name(name: str) -> str:
+    """The same however an accent was typed; macOS folder names differ from the keyboard's."""
+    return normalize("NFC", storable(name).strip())
 
 
 def name_key(name: str) -> str:

@@ -28,7 +28,7 @@ class Merge:
         return Record(self.name, self.microchip, self.owner, self.notes)
 
 
-COLUMNS = ", ".join(Merge.__annotations__)
+_COLUMNS = ", ".join(Merge.__annotations__)
 
 
 def family(database: Database, dog_id: str) -> list[str]:
@@ -42,13 +42,20 @@ def family(database: Database, dog_id: str) -> list[str]:
 
 
 def latest(database: Database, kept_id: str) -> Merge | None:
-    sql = f"SELECT {COLUMNS} FROM merges WHERE kept_id = ? ORDER BY id DESC LIMIT 1"
+    sql = f"SELECT {_COLUMNS} FROM merges WHERE kept_id = ? ORDER BY id DESC LIMIT 1"
     return next((Merge(*row) for row in database.rows(sql, kept_id)), None)
+
+
+def every(database: Database) -> list[Merge]:
+    """All merges that can still be undone, oldest first."""
+    return [Merge(*row) for row in database.rows(f"SELECT {_COLUMNS} FROM merges ORDER BY id")]
 
 
 def insert(database: Database, merge: Merge) -> None:
     values = astuple(merge)
-    database.run(f"INSERT INTO merges ({COLUMNS}) VALUES ({', '.join('?' * len(values))})", *values)
+    database.run(
+        f"INSERT INTO merges ({_COLUMNS}) VALUES ({', '.join('?' * len(values))})", *values
+    )
 
 
 def apply(database: Database, keep: Dog, other: Dog) -> None:

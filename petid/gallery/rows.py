@@ -1,5 +1,6 @@
 """The rows of a dog or a photo, as enrolment, merges and imports all handle them."""
 
+import re
 import secrets
 from dataclasses import astuple
 from typing import Any
@@ -10,6 +11,7 @@ from petid.gallery.keys import microchip_key, name_key, search_key
 from petid.gallery.records import NewPhoto, Record
 
 _ID_ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # nothing that reads as 0 or 1
+DOG_ID = re.compile(f"D-[{_ID_ALPHABET}]{{8}}")
 
 
 def is_taken(database: Database, dog_id: str) -> bool:

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
-from unicodedata import normalize
 
 from platformdirs import user_data_path
 
@@ -14,7 +13,7 @@ from petid.errors import GalleryError
 from petid.gallery import history, merges, rows, schema
 from petid.gallery.database import Database
 from petid.gallery.derived import DerivedStore
-from petid.gallery.keys import microchip_key, name_key, search_key
+from petid.gallery.keys import exact_name, microchip_key, name_key, search_key
 from petid.gallery.records import Dog, Event, NewPhoto, Photo, Record
 
 _SELECT_DOGS = (
@@ -99,9 +98,8 @@ class Gallery:
 
     def named(self, name: str) -> list[Dog]:
         """The dogs with this name. Case counts: folders `max` and `Max` may hold two dogs."""
-        wanted = normalize("NFC", name.strip())
         alike = self._dogs("name_key = ?", name_key(name))
-        return [dog for dog in alike if normalize("NFC", dog.name.strip()) == wanted]
+        return [dog for dog in alike if exact_name(dog.name) == exact_name(name)]
 
     def with_microchip(self, number: str) -> list[Dog]:
         """The dogs with this number, however it is spaced or punctuated."""
