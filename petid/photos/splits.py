@@ -20,7 +20,10 @@ from petid.progress import Progress, silent
 SAME_SITTING = 0.8
 """Thumbnail correlation from which two photos of one dog count as frames of one burst."""
 SAME_FRAME = 0.98
-"""Thumbnail correlation from which photos under two IDs count as one frame."""
+"""Thumbnail correlation from which photos under two IDs count as one frame.
+
+Among 4,000 dogs of the Pet Biometric Challenge, different dogs reached 0.974.
+"""
 
 _SIDE = 32
 _ROWS_AT_ONCE = 512

@@ -26,7 +26,7 @@ _SEPARATORS = ",;\t|"
 # Leading apostrophes are looked past, so that guarding can always be undone.
 _UNSAFE = re.compile(r"\A'*[=+\-@\s]|\s\Z")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?(e[+-]?\d+)?", re.ASCII)
-_MANGLED_NUMBER = re.compile(r"\d([.,]\d+[Ee]\+?|[Ee]\+)\d+|\d{9,}[.,]0+")
+_MANGLED_NUMBER = re.compile(r"\d([.,]\d+[Ee]\+?|[Ee]\+)\d+|\d+[.,]0+|\d{1,3}(,\d{3})+")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,6 @@ class Column:
 
     headings: tuple[str, ...]
     required: bool = True
-    is_identifier: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,15 @@ class Row:
 
     def __getitem__(self, column: Column) -> str:
         return self.cells.get(column, "")
+
+    def identifier(self, column: Column) -> str:
+        """The cell, unless it has been reformatted as a number, which can make two IDs one."""
+        if _MANGLED_NUMBER.fullmatch(text := self[column]):
+            raise self.error(
+                f"a spreadsheet has turned the {column.headings[0]} into the number {text}; "
+                "format the column as Text and enter it again"
+            )
+        return text
 
     def error(self, problem: str) -> TableError:
         return TableError(f"{self.table}, row {self.number}: {problem}")
@@ -131,7 +139,9 @@ def read_table(table: Path, columns: Sequence[Column]) -> list[Row]:
             raise row.error(
                 f"more cells than headings; add a heading, or quote text that holds {separator!r}"
             )
-        _check_cells(row)
+        for column in columns:
+            if column.required and not row[column]:
+                raise row.error(f"the {column.headings[0]} is empty; fill it in or delete the row")
         rows.append(row)
     if not rows:
         raise TableError(f"{table} has no rows under its header; add some")
@@ -254,15 +264,3 @@ def _refuse_repeats(row: Row, header: Sequence[str], places: dict[Column, list[i
         if len(found) > 1:
             both = " and ".join(repr(header[place]) for place in found)
             raise row.error(f"{both} could each be the {column.headings[0]}; rename one")
-
-
-def _check_cells(row: Row) -> None:
-    for column, text in row.cells.items():
-        heading = column.headings[0]
-        if column.required and not text:
-            raise row.error(f"the {heading} is empty; fill it in or delete the row")
-        if column.is_identifier and _MANGLED_NUMBER.fullmatch(text):
-            raise row.error(
-                f"a spreadsheet has turned the {heading} into the number {text}; "
-                "format the column as Text and enter it again"
-            )

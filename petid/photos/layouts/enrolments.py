@@ -13,7 +13,6 @@ from petid.photos.tables import Column, Row
 _MICROCHIP = Column(
     ("microchip", "microchip number", "microchip no", "microchip ID", "chip", "chip number"),
     required=False,
-    is_identifier=True,
 )
 _OWNER = Column(("owner", "owner name", "owner's name"), required=False)
 _NOTES = Column(("notes", "note", "comments", "comment"), required=False)
@@ -49,7 +48,7 @@ def _from_table(table: Path) -> list[Enrolment]:
     first_with_name: dict[str, Row] = {}
     for row, paths in read_dog_rows(table, (_MICROCHIP, _OWNER, _NOTES)):
         dog = _identity(row)
-        if chip := _plain_chip(row[_MICROCHIP]):
+        if chip := _plain_chip(row.identifier(_MICROCHIP)):
             other = first_with_chip.setdefault(chip, row)
             if _identity(other) != dog:
                 raise row.error(
@@ -110,5 +109,5 @@ def _plain_name(name: str) -> str:
 
 
 def _plain_chip(microchip: str) -> str:
-    """The code without its spacing. "none" and "n/a" have no digit, and identify no dog."""
-    return re.sub(r"[\W_]", "", microchip).upper() if re.search(r"\d", microchip) else ""
+    """The code without its spacing. Placeholders such as "none", "n/a" and "0" identify no dog."""
+    return re.sub(r"[\W_]", "", microchip).upper() if re.search(r"[^\D0]", microchip) else ""

@@ -10,8 +10,8 @@ from petid.errors import InputError
 from petid.photos.find import find_photos, photos_in
 from petid.photos.tables import Column, PhotoResolver, Row, read_table
 
-NAME = Column(("name", "dog", "dog name", "pet", "pet name"), required=False, is_identifier=True)
-ID = Column(("id", "dog ID", "pet ID", "animal ID"), required=False, is_identifier=True)
+NAME = Column(("name", "dog", "dog name", "pet", "pet name"), required=False)
+ID = Column(("id", "dog ID", "pet ID", "animal ID"), required=False)
 PHOTO = Column(
     ("photo", "photos", "nose print image", "image", "images", "file", "file name", "path")
 )
@@ -71,7 +71,7 @@ def read_dog_rows(table: Path, more: Sequence[Column] = ()) -> list[tuple[Row, l
     resolver = PhotoResolver(table.parent, table.parent / "images")
     rows = []
     for row in read_table(table, (NAME, ID, PHOTO, *more)):
-        if not (row[NAME] or row[ID]):
+        if not (row.identifier(ID) or row.identifier(NAME)):
             raise row.error("no dog is named; fill in a column headed 'dog' or 'dog ID'")
         path = resolver.resolve(row[PHOTO])
         is_folder = os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises on overlong text)
