@@ -1,0 +1,96 @@
+"""A model in memory and as a folder: card.json beside model.safetensors."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from petid.atomic import replacing
+from petid.errors import ModelError
+from petid.models.card import Card
+from petid.models.runtime import Runner, make_runner
+
+CARD, WEIGHTS = "card.json", "model.safetensors"
+
+
+def grouped(group: str, arrays: Mapping[str, NDArray]) -> dict[str, NDArray]:
+    """Name arrays as `Model.weights(group)` finds them. A network's group is its name."""
+    return {f"{group}/{name}": array for name, array in arrays.items()}
+
+
+class Model:
+    """A card with its weights. `device` is "auto" or a torch device's name."""
+
+    def __init__(
+        self,
+        card: Card,
+        arrays: Mapping[str, NDArray],
+        folder: Path | None = None,
+        device: str = "auto",
+    ) -> None:
+        self._arrays = {name: np.require(array, requirements="C") for name, array in arrays.items()}
+        digest = hashlib.sha256(safetensors.numpy.save(self._arrays))
+        networks = {name: asdict(spec) for name, spec in card.networks.items()}
+        digest.update(json.dumps([networks, card.labels], sort_keys=True).encode())
+        self.card = replace(card, fingerprint=digest.hexdigest()[:16])
+        self.folder = folder
+        self.device = device
+        self._runners: dict[str, Runner] = {}
+        self._lock = threading.Lock()
+
+    @classmethod
+    def load(cls, folder: Path, device: str = "auto") -> "Model":
+        if not (folder / CARD).is_file():
+            raise ModelError(f"{folder} is not a model folder: it has no {CARD}")
+        try:
+            card = Card.from_json((folder / CARD).read_text(encoding="utf-8-sig"))
+            model = cls(card, safetensors.numpy.load_file(folder / WEIGHTS), folder, device)
+            if model.card.fingerprint != card.fingerprint:
+                raise ValueError("its weights are not the ones on its card")
+        except (
+            OSError,
+            ValueError,
+            LookupError,
+            TypeError,
+            AttributeError,
+            safetensors.SafetensorError,
+        ) as error:
+            raise ModelError(
+                f"cannot use the model in {folder} ({error}); restore it or train it again"
+            ) from error
+        return model
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / WEIGHTS) as draft:
+            draft.write_bytes(safetensors.numpy.save(self._arrays))
+        with replacing(folder / CARD) as draft:
+            draft.write_text(self.card.to_json(), encoding="utf-8")
+
+    def with_card(self, card: Card) -> "Model":
+        """The same weights under new thresholds or figures."""
+        return Model(card, self._arrays, self.folder, self.device)
+
+    def weights(self, group: str) -> dict[str, NDArray]:
+        prefix = f"{group}/"
+        return {
+            name.removeprefix(prefix): array
+            for name, array in self._arrays.items()
+            if name.startswith(prefix)
+        }
+
+    def runner(self, name: str) -> Runner:
+        """The named network, ready to run; made on first use."""
+        with self._lock:
+            if name not in self._runners:
+                spec = self.card.networks[name]
+                self._runners[name] = make_runner(spec, self.weights(name), self.device)
+            return self._runners[name]
+
+    def __str__(self) -> str:
+        return f"{self.card.task} model {self.card.fingerprint[:8]} ({self.folder or 'unsaved'})"

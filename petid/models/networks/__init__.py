@@ -1,0 +1,45 @@
+"""Build the torch network that a card describes."""
+
+from collections.abc import Callable, Mapping
+
+import torch
+from numpy.typing import NDArray
+from timm.models import VisionTransformer
+
+from petid.models.card import NetworkSpec
+from petid.models.networks import locator, nose, ridges, species
+from petid.models.networks.base import Network
+
+KINDS: dict[str, Callable[[NetworkSpec, bool], Network]] = {
+    "pooled": species.Pooled,
+    "tiny-cnn": species.TinyCnn,
+    "layers": nose.LayerStatistics,
+    "embedder": nose.Embedder,
+    "pairs": nose.PairsCnn,
+    "ridges": ridges.RidgeNet,
+    "locator": locator.Locator,
+}
+
+
+def build_network(spec: NetworkSpec, pretrained: bool = True) -> Network:
+    """A network to train: the backbone's own weights, and random ones around it."""
+    return KINDS[spec.kind](spec, pretrained)
+
+
+def load_network(spec: NetworkSpec, weights: Mapping[str, NDArray]) -> Network:
+    network = build_network(spec, pretrained=not spec.trained)
+    if spec.trained:
+        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    return network.eval()
+
+
+def network_weights(network: Network) -> dict[str, NDArray]:
+    """Weights to store: matrices in half precision; norms' statistics, which overflow it, whole."""
+    return {
+        name: (tensor.half() if tensor.ndim > 1 else tensor).cpu().contiguous().numpy()
+        for name, tensor in network.state_dict().items()
+    }
+
+
+def is_transformer(network: Network) -> bool:
+    return any(isinstance(module, VisionTransformer) for module in network.modules())

@@ -1,0 +1,102 @@
+"""Run a network: compiled by ONNX Runtime on a CPU, by torch on anything else.
+
+A warm CPU run never imports torch, which would take longer than all the rest.
+"""
+
+import hashlib
+import json
+import os
+import platform
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from filelock import FileLock
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from petid.errors import OutputError
+from petid.models.card import NetworkSpec
+from petid.parallel import cores, in_worker
+
+Runner = Callable[[NDArray[np.uint8]], NDArray[np.float32]]
+"""Takes N × size × size × RGB bytes; gives N rows."""
+
+_GRAPH_VERSION = 1  # raise it when a network's code changes what it computes
+
+
+def _may_have_gpu() -> bool:
+    if sys.platform == "win32":
+        return Path(os.environ.get("SYSTEMROOT", ""), "System32", "nvcuda.dll").exists()
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") == ""
+    return not hidden and any(Path(node).exists() for node in ("/dev/nvidiactl", "/dev/dxg"))
+
+
+def make_runner(spec: NetworkSpec, weights: Mapping[str, NDArray], device: str) -> Runner:
+    """PETID_RUNTIME=torch turns compilation off, which is how the two are compared."""
+    forced = os.environ.get("PETID_RUNTIME") == "torch"
+    if forced or (device != "cpu" and (device != "auto" or _may_have_gpu())):
+        from petid.models.torch_runtime import TorchRunner, choose_device
+
+        chosen = choose_device(device)
+        if forced or chosen.type != "cpu":
+            return TorchRunner(spec, weights, chosen)
+    return CompiledRunner(spec, weights)
+
+
+def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    # Idle threads that spin would take the cores from the next stage of the pipeline.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def run_session(
+    session: onnxruntime.InferenceSession, batch: NDArray[np.uint8]
+) -> NDArray[np.float32]:
+    """One photo at a time: as fast on a CPU, and no result depends on its neighbours."""
+    return np.concatenate([session.run(None, {"pixels": photo[None]})[0] for photo in batch])
+
+
+class CompiledRunner:
+    def __init__(self, spec: NetworkSpec, weights: Mapping[str, NDArray]) -> None:
+        self._spec, self._weights = spec, weights
+        # The machine is in the key because the check of reduced precision holds only where it ran.
+        identity = [_GRAPH_VERSION, onnxruntime.__version__, platform.machine(), asdict(spec)]
+        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode())
+        for name in sorted(weights):
+            digest.update(weights[name].tobytes())
+        cache = Path(os.environ.get("PETID_CACHE") or user_cache_path("petid"))
+        self._graph = cache / f"{spec.kind}-{digest.hexdigest()[:20]}.onnx"
+        self._sessions: dict[int, onnxruntime.InferenceSession] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, batch: NDArray[np.uint8]) -> NDArray[np.float32]:
+        threads = 1 if in_worker() else cores()
+        with self._lock:
+            if threads not in self._sessions:
+                self._sessions[threads] = self._open(threads)
+        return run_session(self._sessions[threads], batch)
+
+    def _open(self, threads: int) -> onnxruntime.InferenceSession:
+        try:
+            self._graph.parent.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self._graph.with_suffix(".lock")).acquire()
+        except OSError as error:
+            raise OutputError(
+                f"cannot write the cache {self._graph.parent} ({error.strerror}); set PETID_CACHE"
+            ) from error
+        with lock:
+            try:
+                return open_session(self._graph, threads)
+            except Exception:  # absent or damaged; ONNX Runtime's errors share no narrower base
+                from petid.models.compile import compile_network
+
+                compile_network(self._spec, self._weights, self._graph)
+                return open_session(self._graph, threads)

@@ -1,0 +1,126 @@
+"""The options of one training run, and its place among the processes that torchrun started."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from pathlib import Path
+
+import torch
+from torch import distributed
+
+from petid.atomic import replacing
+from petid.errors import InputError, ModelError, TrainingError
+from petid.models.folder import Model
+from petid.models.store import TRAINED, check_destination, open_model, publish
+from petid.models.torch_runtime import choose_device
+from petid.progress import Progress, silent
+
+
+def _unheard(message: str) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class TrainOptions:
+    """None leaves a choice to the recipe."""
+
+    recipe: str = "best"
+    out: Path | None = None
+    backbone: str | None = None
+    epochs: int | None = None
+    seed: int = 0
+    device: str = "auto"
+    resume: bool = False
+    from_scratch: bool = False  # start from random weights instead of the backbone's own
+    terms: str = ""  # the data's terms, for the card
+    progress: Progress = silent
+    notify: Callable[[str], None] = _unheard  # findings that the user should read
+
+    def __post_init__(self) -> None:
+        if self.epochs is not None and self.epochs < 1:
+            raise InputError(f"epochs must be at least 1, not {self.epochs}")
+        if self.seed < 0:
+            raise InputError(f"the seed must not be negative, as {self.seed} is")
+
+
+@dataclass(frozen=True)
+class Run:
+    options: TrainOptions
+    folder: Path  # where the model goes
+    device: torch.device
+    rank: int = 0
+    world: int = 1
+
+    @property
+    def leads(self) -> bool:
+        """Only the first process reports, writes checkpoints and publishes."""
+        return self.rank == 0
+
+    @property
+    def checkpoints(self) -> Path:
+        final = self.folder.resolve()
+        return final.with_name(f"{final.name}.training")
+
+    def finish(
+        self, model: Model, figure: str = "", measure: Callable[[Model], float] | None = None
+    ) -> Model:
+        """Publish the model, judged against the one in use: `measure` gives that one's `figure`
+        on the same held-out photos. An outdone model goes beside a better one, not in its place.
+        """
+        if not self.leads:
+            return model
+        folder = self.folder
+        in_use = self._in_use(model.card.task) if measure else None
+        if in_use and measure:
+            ours, theirs = model.card.figures[figure], measure(in_use)
+            self.options.notify(f"Validation {figure}: {ours:g}; the model in use has {theirs:g}.")
+            if ours < theirs:
+                reason = f"validated worse than the model in use ({figure} {ours:g} < {theirs:g})"
+                model = model.with_card(replace(model.card, outdone=reason))
+                if in_use.folder and in_use.folder.resolve() == folder.resolve():
+                    folder = folder.with_name(f"{folder.name}-outdone")
+                self.options.notify(f"It {reason}, so commands use it only with --model {folder}.")
+        published = publish(model, folder)
+        shutil.rmtree(self.checkpoints, ignore_errors=True)
+        return published
+
+    def _in_use(self, task: str) -> Model | None:
+        try:
+            return open_model(task, device=self.options.device)
+        except ModelError:  # training again is the remedy for a damaged model
+            return None
+
+
+@contextmanager
+def training_run(task: str, options: TrainOptions, recipes: Sequence[str] = ("best",)) -> Iterator[Run]:
+    if options.recipe not in recipes:
+        raise InputError(f"{task} has no recipe {options.recipe!r}; choose {' or '.join(recipes)}")
+    name = task if options.recipe == "best" else f"{task}-{options.recipe}"
+    folder = Path(options.out or TRAINED / name)
+    check_destination(folder)
+    rank, world = int(os.environ.get("RANK", "0")), int(os.environ.get("WORLD_SIZE", "1"))
+    if rank:
+        options = replace(options, progress=silent, notify=_unheard)
+    run = Run(options, folder, choose_device(options.device), rank, world)
+    with replacing(run.checkpoints / "README") as note:  # an unwritable --out fails here, at once
+        note.write_text("Checkpoints of an unfinished run. Continue it with --resume.\n")
+    if run.device.type == "cuda":
+        torch.cuda.set_device(run.device)
+    if world > 1:
+        backend = "nccl" if run.device.type == "cuda" else "gloo"
+        distributed.init_process_group(backend, timeout=timedelta(hours=2))
+    torch.manual_seed(options.seed)
+    try:
+        yield run
+    except (torch.OutOfMemoryError, MemoryError) as error:
+        raise TrainingError(
+            f"{run.device} ran out of memory; free some or choose a smaller --backbone"
+        ) from error
+    finally:
+        if world > 1:
+            distributed.destroy_process_group()
+        if not any(run.checkpoints.glob("*.pt")):
+            shutil.rmtree(run.checkpoints, ignore_errors=True)
