@@ -47,7 +47,9 @@ def evaluate_labelled(
     }
     confusion = [
         f"Of the {name}s: "
-        + ", ".join(f"{np.sum(verdicts[members] == v)} called {v}" for v in ("cat", "dog", "neither"))
+        + ", ".join(
+            f"{np.sum(verdicts[members] == v)} called {v}" for v in ("cat", "dog", "neither")
+        )
         for name, members in (("cat", ~truth), ("dog", truth))
     ]
     promised, observed, _ = metrics.reliability(truth, probability).T
@@ -74,5 +76,7 @@ def evaluate_catdog(
 ) -> Evaluation:
     labelled = read_catdog(Path(data))
     evaluation = evaluate_labelled(labelled.photos, labelled.labels, model, progress)
-    evaluation.notes.extend(f"Left out {p}: neither cat nor dog by name" for p in labelled.unlabelled)
+    evaluation.notes.extend(
+        f"Left out {p}: neither cat nor dog by name" for p in labelled.unlabelled
+    )
     return evaluation

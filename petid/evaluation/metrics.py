@@ -15,7 +15,9 @@ def wilson_interval(hits: int, cases: int) -> tuple[float, float]:
     """
     centre = hits + _Z**2 / 2
     reach = _Z * (hits * (cases - hits) / cases + _Z**2 / 4) ** 0.5
-    return max(0.0, (centre - reach) / (cases + _Z**2)), min(1.0, (centre + reach) / (cases + _Z**2))
+    return max(0.0, (centre - reach) / (cases + _Z**2)), min(
+        1.0, (centre + reach) / (cases + _Z**2)
+    )
 
 
 def bootstrap_interval(

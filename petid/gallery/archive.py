@@ -6,7 +6,7 @@ import tempfile
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from petid.gallery.records import Derived, Event, ImportSummary, NewPhoto
 from petid.gallery.store import Gallery
 from petid.progress import Progress, silent
 
-Derive = Callable[[Sequence[bytes]], Sequence[Derived]]
+Derive = Callable[[Sequence[tuple[bytes, bytes]]], Sequence[Derived]]
 
 _BATCH = 32
 _LENGTHS = struct.Struct("3Q")
@@ -58,19 +58,25 @@ def export_archive(gallery: Gallery, target: Path, progress: Progress = silent) 
 
 
 def import_archive(
-    gallery: Gallery, source: Path, derive: Derive, progress: Progress = silent
+    gallery: Gallery,
+    source: Path,
+    derive: Derive,
+    progress: Progress = silent,
+    transaction: Callable[[], AbstractContextManager[None]] | None = None,
 ) -> ImportSummary:
-    """Add the dogs and photos that the gallery lacks, all or none. `derive` describes crops."""
+    """Add the dogs and photos that the gallery lacks, all or none.
+
+    `derive` describes (crop, picture) pairs; `transaction` stands in for the gallery's own.
+    """
     with closing(ArchiveReader(source)) as archive:
         tables = archive.tables
         with gallery.snapshot():
-            model = gallery.derived.model()
             new_ids, photos = _lacking(gallery, tables)
         with (
             _staged(archive, photos, derive, gallery.path.parent, progress) as ready,
-            gallery.transaction(),
+            (transaction or gallery.transaction)(),
         ):
-            if gallery.derived.model() != model or _lacking(gallery, tables) != (new_ids, photos):
+            if _lacking(gallery, tables) != (new_ids, photos):
                 raise GalleryError("the gallery was changed during the import; run it again")
             _insert_records(gallery, tables, new_ids)
             for done, (row, photo) in enumerate(zip(photos, ready, strict=True), start=1):
@@ -166,11 +172,14 @@ def _staged(
     try:
         with tempfile.TemporaryFile(dir=folder) as spool:  # the system's folder may be in memory
             for start in range(0, len(photos), _BATCH):
-                crops = [archive.read(row.crop) for row in photos[start : start + _BATCH]]
-                for _, derived in zip(crops, derive(crops), strict=True):
+                images = [
+                    (archive.read(row.crop), archive.read(row.picture or row.crop))
+                    for row in photos[start : start + _BATCH]
+                ]
+                for _, derived in zip(images, derive(images), strict=True):
                     parts = astuple(derived)
                     spool.writelines([_LENGTHS.pack(*map(len, parts)), *parts])
-                progress("Describing noses", start + len(crops), len(photos))
+                progress("Describing noses", start + len(images), len(photos))
             spool.seek(0)
             yield map(read_back, photos)
     except OSError as error:

@@ -30,6 +30,10 @@ class DerivedStore:
         [counters] = self._database.rows("SELECT additions, rewrites FROM revision")
         return Revision(*counters)
 
+    def newest_photo_id(self) -> int:
+        """0 if there is no photo."""
+        return self._database.rows("SELECT coalesce(max(id), 0) FROM photos")[0][0]
+
     def members(self, after_photo_id: int = 0) -> list[tuple[int, str, str, bytes, bytes | None]]:
         """Photo ID, dog ID, digest, signature and vector of each later photo, in ID order."""
         return self._database.rows(

@@ -98,8 +98,15 @@ class Gallery:
 
     def named(self, name: str) -> list[Dog]:
         """The dogs with this name. Case counts: folders `max` and `Max` may hold two dogs."""
-        alike = self._dogs("name_key = ?", name_key(name))
+        alike = self.named_in_any_case(name)
         return [dog for dog in alike if exact_name(dog.name) == exact_name(name)]
+
+    def named_in_any_case(self, name: str) -> list[Dog]:
+        return self._dogs("name_key = ?", name_key(name))
+
+    def former_names(self, dog_id: str) -> list[str]:
+        """The names under which this dog, and the records merged into it, were enrolled."""
+        return [event.detail for event in self.history(dog_id) if event.action == "enrolled"]
 
     def with_microchip(self, number: str) -> list[Dog]:
         """The dogs with this number, however it is spaced or punctuated."""
@@ -112,7 +119,7 @@ class Gallery:
             dog_id = name_or_id.strip().upper()
             if rows.is_taken(self.database, dog_id):
                 return self.dog(dog_id)
-            found = self.named(name_or_id) or self._dogs("name_key = ?", name_key(name_or_id))
+            found = self.named(name_or_id) or self.named_in_any_case(name_or_id)
             if len(found) > 1:
                 choices = ", ".join(dog.id for dog in found)
                 raise GalleryError(
@@ -126,6 +133,9 @@ class Gallery:
 
     def photo(self, photo_id: int) -> Photo:
         return _photo(rows.photo_row(self.database, f"{_SELECT_PHOTOS} WHERE id = ?", photo_id))
+
+    def has_photo(self, photo_id: int) -> bool:
+        return bool(self._photos("id = ?", photo_id))
 
     def with_digest(self, sha256: str) -> list[Photo]:
         return self._photos("sha256 = ?", sha256)
@@ -250,7 +260,7 @@ class Gallery:
         sql = f"{_SELECT_DOGS} WHERE {condition} ORDER BY +name_key, id"
         return [Dog(*row) for row in self.database.rows(sql, *values)]
 
-    def _photos(self, condition: str, value: str) -> list[Photo]:
+    def _photos(self, condition: str, value: str | int) -> list[Photo]:
         sql = f"{_SELECT_PHOTOS} WHERE {condition} ORDER BY id"
         return [_photo(row) for row in self.database.rows(sql, value)]
 

@@ -28,8 +28,12 @@ class Card:
     data: str = ""
     terms: str = ""
     figures: dict[str, float] = field(default_factory=dict)
-    history: list[dict[str, Any]] = field(default_factory=list)  # a row for each epoch of each stage
-    outdone: str = ""  # why commands pass this model over, if it validated worse than the one in use
+    history: list[dict[str, Any]] = field(
+        default_factory=list
+    )  # a row for each epoch of each stage
+    outdone: str = (
+        ""  # why commands pass this model over, if it validated worse than the one in use
+    )
     fingerprint: str = ""  # of networks, labels and weights; saving sets it
     format_version: int = FORMAT_VERSION
 

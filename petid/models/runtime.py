@@ -72,7 +72,7 @@ class CompiledRunner:
         digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode())
         for name in sorted(weights):
             digest.update(weights[name].tobytes())
-        cache = Path(os.environ.get("PETID_CACHE") or user_cache_path("petid"))
+        cache = Path(os.environ.get("PETID_CACHE") or user_cache_path("petid", appauthor=False))
         self._graph = cache / f"{spec.kind}-{digest.hexdigest()[:20]}.onnx"
         self._sessions: dict[int, onnxruntime.InferenceSession] = {}
         self._lock = threading.Lock()

@@ -60,7 +60,9 @@ def publish(model: Model, folder: Path) -> Model:
 
 def _kept(fingerprint: str) -> Path:
     home = os.environ.get("PETID_HOME")
-    return (Path(home) if home else user_data_path("petid")) / "models" / fingerprint
+    return (
+        (Path(home) if home else user_data_path("petid", appauthor=False)) / "models" / fingerprint
+    )
 
 
 def keep(model: Model) -> Path:

@@ -17,6 +17,7 @@ from petid.progress import Progress, silent
 
 CELL = 8  # px of input for each cell of the network's output
 BLANK = 114  # the grey beyond a photo's edge, in training too
+SEARCHED_SIDE = 1280  # px to which a photo is reduced first
 _SCENE = 320  # px of the first look, which finds noses down to a thirtieth of the photo
 _NEAR = 128  # px of the close looks
 _CLOSE_UP = 72  # px to which a photo is shrunk to see whether it is all nose
@@ -128,10 +129,12 @@ class NoseLocator:
         first = _apart(close + self._look(pixels, x, y, zoom, columns, rows))
         return _apart([seen for guess in first if (seen := self._look_again(pixels, guess))])
 
-    def find(self, pixels: Pixels) -> list[Nose]:
-        """Square boxes, surest first. A photo that is a nose crop already is left as it is."""
-        height, width = pixels.shape[:2]
-        small = shrink(pixels, 1280)
+    def find(self, small: Pixels, size: tuple[int, int]) -> list[Nose]:
+        """Square boxes in a photo of `size`, seen in its reduced copy; surest first.
+
+        A photo that is a nose crop already is left as it is.
+        """
+        width, height = size
         scale = max(height, width) / max(small.shape[:2])
         noses = []
         for seen in self.sight(small):
@@ -173,9 +176,12 @@ def locate(
     def search(numbered: tuple[int, PhotoSource]) -> Location:
         name = photo_name(numbered[1], numbered[0])
         try:
-            noses = tuple(locator.find(read_photo(numbered[1])))
+            pixels = read_photo(numbered[1])
         except PhotoError as error:
             return Location(name, reason=str(error), failed=True)
+        noses = tuple(
+            locator.find(shrink(pixels, SEARCHED_SIDE), (pixels.shape[1], pixels.shape[0]))
+        )
         return Location(name, noses, "" if noses else NO_NOSE)
 
     return map_each(search, sources, "Finding noses", progress)

@@ -35,7 +35,9 @@ def nose_views(size: int) -> A.Compose:
                 [
                     A.GaussianBlur(sigma_limit=(0.5, size / 110)),
                     A.MotionBlur((3, 7)),
-                    A.Downscale((0.35, 0.8), {"downscale": cv2.INTER_AREA, "upscale": cv2.INTER_CUBIC}),
+                    A.Downscale(
+                        (0.35, 0.8), {"downscale": cv2.INTER_AREA, "upscale": cv2.INTER_CUBIC}
+                    ),
                 ],
                 p=0.35,
             ),

@@ -223,7 +223,10 @@ def _tiny_cnn(train: _Photos, validation: _Photos, run: Run) -> Model:
         validate=partial(_validator, objective, held_out, validation.labels, run),
     )
     history = fit(stage, run)
-    weights, head = network_weights(network), dict(zip(("weight", "bias"), _one_logit(layer), strict=True))
+    weights, head = (
+        network_weights(network),
+        dict(zip(("weight", "bias"), _one_logit(layer), strict=True)),
+    )
     runner = make_runner(_TINY, weights, run.options.device)
     logits = head_logits(_outputs(runner, _TINY.size, validation, "Calibrating", run), head)
     thresholds = {"tiny.calibration": _calibration(logits, validation.labels)}
@@ -249,4 +252,6 @@ def train_catdog(data: Path, options: TrainOptions | None = None) -> Model:
             terms=options.terms,
             figures=figures(model),
         )
-        return run.finish(model.with_card(card), "accuracy", lambda other: figures(other)["accuracy"])
+        return run.finish(
+            model.with_card(card), "accuracy", lambda other: figures(other)["accuracy"]
+        )

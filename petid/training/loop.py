@@ -110,7 +110,9 @@ class _Descent:
                 _annealed(self.step, self.steps) if self.stage.anneal else 1
             )
         with torch.autocast("cuda", self.half, enabled=self.cuda):
-            loss, right = objective(*(part.to(self.run.device, non_blocking=True) for part in batch))
+            loss, right = objective(
+                *(part.to(self.run.device, non_blocking=True) for part in batch)
+            )
         self.optimiser.zero_grad()
         self.scaler.scale(loss).backward()
         if self.stage.anneal:

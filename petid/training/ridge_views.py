@@ -57,7 +57,12 @@ def _through_a_phone(view: Pixels, rng: np.random.Generator) -> Pixels:
 
 
 def draw_views(
-    photos: Sequence[Path], rng: np.random.Generator, shape_seed: int, count: int, side: int, stride: int
+    photos: Sequence[Path],
+    rng: np.random.Generator,
+    shape_seed: int,
+    count: int,
+    side: int,
+    stride: int,
 ) -> tuple[Pixels, drawn.Plane]:
     """Views (count × side × side × 3) and the (x, y) of the skin under each descriptor."""
     skin = _varied_skin(photos, rng, shape_seed)

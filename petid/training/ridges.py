@@ -55,7 +55,10 @@ class _Skins:
     def __call__(self, number: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
         # One outline for the whole batch, so that only the skin tells its dogs apart.
         shape = int(rng.integers(2**31))
-        skins = [draw_views(self.photos, rng, shape, _VIEWS, RIDGES.size, STRIDE) for _ in range(self.size)]
+        skins = [
+            draw_views(self.photos, rng, shape, _VIEWS, RIDGES.size, STRIDE)
+            for _ in range(self.size)
+        ]
         views, points = map(np.stack, zip(*skins, strict=True))
         return views, points, rng.choice((RIDGES.size // STRIDE) ** 2, _PROBES, replace=False)
 

@@ -95,7 +95,9 @@ class Run:
 
 
 @contextmanager
-def training_run(task: str, options: TrainOptions, recipes: Sequence[str] = ("best",)) -> Iterator[Run]:
+def training_run(
+    task: str, options: TrainOptions, recipes: Sequence[str] = ("best",)
+) -> Iterator[Run]:
     if options.recipe not in recipes:
         raise InputError(f"{task} has no recipe {options.recipe!r}; choose {' or '.join(recipes)}")
     name = task if options.recipe == "best" else f"{task}-{options.recipe}"

@@ -7,8 +7,8 @@ from petid.gallery.records import Derived, NewPhoto, Record
 from petid.gallery.store import Gallery
 
 
-def derive(crops):
-    return [Derived(b"features" + crop, b"ridges" + crop * 3, crop[-40:]) for crop in crops]
+def derive(images):
+    return [Derived(b"features" + crop, b"ridges" + crop * 3, crop[-40:]) for crop, _ in images]
 
 
 def photo(label, *, whole=True, repeats=200):
@@ -16,7 +16,9 @@ def photo(label, *, whole=True, repeats=200):
     crop = b"\x89PNG" + mark * repeats
     picture = b"\xff\xd8" + mark * repeats * 2 if whole else None
     digest = sha256(mark).hexdigest()
-    return NewPhoto(digest, f"{label}.jpg", (1, 2, 30, 40), picture, crop, *derive([crop]))
+    return NewPhoto(
+        digest, f"{label}.jpg", (1, 2, 30, 40), picture, crop, *derive([(crop, picture)])
+    )
 
 
 def contents(gallery):

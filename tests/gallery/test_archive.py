@@ -132,7 +132,7 @@ def test_a_record_that_differs_stops_the_import(gallery, archive, change):
     assert contents(gallery) == before
 
 
-def test_others_may_write_while_deriving_but_not_change_the_model(archive, empty, monkeypatch):
+def test_others_may_write_while_deriving_but_not_the_same_records(archive, empty, monkeypatch):
     monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0)
 
     def derive_while(change):
@@ -144,7 +144,9 @@ def test_others_may_write_while_deriving_but_not_change_the_model(archive, empty
         return meddling
 
     with pytest.raises(GalleryError, match="changed during the import"):
-        import_archive(empty, archive, derive_while(lambda g: g.derived.set_model("new", "/new")))
+        import_archive(empty, archive, derive_while(lambda g: import_archive(g, archive, derive)))
+    for dog in empty.dogs():
+        empty.remove(dog.id)
     import_archive(empty, archive, derive_while(lambda g: g.add_dog(Record("Fido"), [photo("f")])))
     assert (empty.count(), empty.photo_count()) == (3, 4)
 

@@ -16,6 +16,7 @@ KINDS: dict[str, Callable[[NetworkSpec, bool], Network]] = {
     "layers": nose.LayerStatistics,
     "embedder": nose.Embedder,
     "pairs": nose.PairsCnn,
+    "upright": nose.Upright,
     "ridges": ridges.RidgeNet,
     "locator": locator.Locator,
 }

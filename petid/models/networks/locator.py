@@ -50,7 +50,9 @@ class Locator(Network):
         merged = self.lateral[-1](maps[-1])
         for level in (1, 0):
             finer = self.lateral[level](maps[level])
-            merged = self.smooth[level](finer + functional.interpolate(merged, size=finer.shape[2:]))
+            merged = self.smooth[level](
+                finer + functional.interpolate(merged, size=finer.shape[2:])
+            )
         if self.teacher:
             merged = functional.interpolate(merged, scale_factor=16 / STRIDE, mode="bilinear")
         return self.head(merged).float().permute(0, 2, 3, 1)

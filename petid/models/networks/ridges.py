@@ -33,7 +33,9 @@ class RidgeNet(Network):
             convolution(24, 48, 2),
             convolution(48, 48),
         )
-        self.coarse = nn.Sequential(convolution(48, 96, 2), convolution(96, 96), nn.Conv2d(96, 48, 1))
+        self.coarse = nn.Sequential(
+            convolution(48, 96, 2), convolution(96, 96), nn.Conv2d(96, 48, 1)
+        )
         self.head = nn.Sequential(convolution(48, 64), nn.Conv2d(64, spec.options["width"], 1))
 
     def forward(self, pixels: Tensor) -> Tensor:

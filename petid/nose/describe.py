@@ -1,0 +1,85 @@
+"""From a nose crop to its print: one vector for the whole, and a map of its ridges."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from petid.models.folder import Model
+from petid.nose.adapt import Adaptation, unit
+from petid.photos.decode import Pixels, resize
+
+_HELPERS = ("upright", "ridges")  # every other network of a nose model describes the whole
+
+
+@dataclass(frozen=True, eq=False)
+class Print:
+    features: NDArray[np.float16]
+    ridges: NDArray[np.int8]  # rows × columns × descriptor, of length 127
+
+
+def turn(crop: Pixels, degrees: float) -> Pixels:
+    """Anticlockwise about the centre."""
+    height, width = crop.shape[:2]
+    matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, 1)
+    turned = cv2.warpAffine(
+        crop, matrix, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+    )
+    return np.asarray(turned, np.uint8)
+
+
+class Describer:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.networks = [name for name in model.card.networks if name not in _HELPERS]
+        self._learnt = {
+            name: Adaptation(**{key: array.astype(np.float32) for key, array in arrays.items()})
+            for name in self.networks
+            if (arrays := model.weights(f"{name}.adaptation"))
+        }
+
+    def run(self, name: str, crops: Sequence[Pixels]) -> NDArray[np.float32]:
+        size = self.model.card.networks[name].size
+        return self.model.runner(name)(np.stack([resize(crop, size, size) for crop in crops]))
+
+    def straighten(self, crops: Sequence[Pixels]) -> list[Pixels]:
+        """Square views with the nostrils level. All that follows works on these."""
+        views = [resize(crop, *2 * [max(224, min(448, *crop.shape[:2]))]) for crop in crops]
+        if "upright" not in self.model.card.networks:
+            return views
+        cosine, sine = self.run("upright", views).T
+        angles = np.degrees(np.arctan2(sine, cosine))
+        least = self.model.card.thresholds["least_turn"]
+        return [
+            turn(view, -float(angle)) if abs(angle) > least else view
+            for view, angle in zip(views, angles, strict=True)
+        ]
+
+    def features(self, views: Sequence[Pixels]) -> NDArray[np.float16]:
+        parts = []
+        for name in self.networks:
+            part = self.run(name, views)
+            if name in self._learnt:
+                part = self._learnt[name](part)
+            if share := self.model.card.thresholds.get(f"{name}.share"):
+                part = unit(part) * share**0.5
+            parts.append(part)
+        return np.hstack(parts).astype(np.float16)
+
+    def ridges(self, views: Sequence[Pixels]) -> NDArray[np.int8]:
+        return np.round(self.run("ridges", views) * 127).astype(np.int8)
+
+    def describe(self, crops: Sequence[Pixels]) -> list[Print]:
+        if not crops:
+            return []
+        views = self.straighten(crops)
+        return [
+            Print(*parts) for parts in zip(self.features(views), self.ridges(views), strict=True)
+        ]
+
+    def restore_ridges(self, stored: bytes) -> NDArray[np.int8]:
+        width = self.model.card.networks["ridges"].options["width"]
+        side = round((len(stored) / width) ** 0.5)
+        return np.frombuffer(stored, np.int8).reshape(side, side, width)

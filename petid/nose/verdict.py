@@ -1,0 +1,49 @@
+"""From scores to verdicts with a known rate of false names.
+
+A stranger's score against one dog passes a limit t with probability exp((origin - t) / slope).
+Against n dogs that is n times as likely, so the limit rises by slope × ln n.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from petid.errors import InputError
+
+FALSE_MATCH_RATE = 0.005
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A score names a dog from `match` up, and rules it out below `unknown`."""
+
+    match: float
+    unknown: float
+    false_match_rate: float
+
+    @classmethod
+    def of(cls, thresholds: Mapping[str, float], dogs: int, false_match_rate: float) -> "Limits":
+        if not 0 < false_match_rate <= 0.2:
+            raise InputError(
+                f"the false match rate is {false_match_rate}; give a share above 0 and up to 0.2, "
+                "such as 0.005 for 0.5%"
+            )
+        crowd = math.log(max(dogs, 1))
+        match = thresholds["origin"] + thresholds["slope"] * (crowd - math.log(false_match_rate))
+        # An enrolled dog's own score does not rise with the crowd, so this limit stops rising.
+        unknown = min(
+            thresholds["unknown_alone"] + thresholds["unknown_slope"] * crowd,
+            thresholds["unknown_most"],
+        )
+        return cls(match, min(unknown, match), false_match_rate)
+
+    def identify(self, best: float, second: float) -> Literal["match", "review", "unknown"]:
+        if best >= self.match > second:
+            return "match"
+        return "unknown" if best < self.unknown else "review"
+
+    def compare(self, score: float) -> Literal["same", "different", "inconclusive"]:
+        if score >= self.match:
+            return "same"
+        return "different" if score < self.unknown else "inconclusive"

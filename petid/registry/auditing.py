@@ -1,0 +1,85 @@
+"""Look through a gallery for one dog under two records and one photo used twice."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from petid.gallery.records import Dog, Photo
+from petid.nose import copies
+from petid.nose.describe import Print
+from petid.nose.verdict import Limits
+from petid.parallel import map_chunks
+from petid.photos.decode import read_photo
+from petid.progress import Progress
+from petid.registry.desk import Desk
+from petid.registry.results import Finding
+from petid.registry.roll import Roll
+
+_NEAREST = 3  # other dogs' photos whose ridges each photo is compared with
+
+
+def _pair(desk: Desk, roll: Roll, *rows: int) -> tuple[tuple[Dog, Dog], tuple[Photo, Photo]]:
+    first, second = (desk.gallery.photo(int(roll.photo_ids[row])) for row in rows)
+    return (desk.gallery.dog(first.dog_id), desk.gallery.dog(second.dog_id)), (first, second)
+
+
+def _reused_photos(desk: Desk, roll: Roll, rows: Sequence[int]) -> list[list[Finding]]:
+    found: list[list[Finding]] = [[] for _ in rows]
+    alike = copies.likeness(roll.signatures[list(rows)], roll.signatures)
+    for place, other in np.argwhere(alike >= copies.SUSPECT):
+        if other > rows[place]:
+            dogs, photos = _pair(desk, roll, rows[place], other)
+            if kind := copies.copy_kind(*(read_photo(desk.gallery.picture(p.id)) for p in photos)):
+                where = "one record" if dogs[0].id == dogs[1].id else "two records"
+                reason = f"{photos[1].source} is a {kind} of {photos[0].source}, in {where}"
+                found[place].append(Finding("same photo", dogs, photos, reason))
+    return found
+
+
+def _double_records(
+    desk: Desk, roll: Roll, rows: Sequence[int], limits: Limits
+) -> list[list[Finding]]:
+    index, found = roll.index, []
+    stored = desk.gallery.derived.features(roll.photo_ids[list(rows)].tolist())
+    features = np.stack([np.frombuffer(blob, np.float16) for blob in stored])
+    similarities = index.vectors[list(rows)] @ index.vectors.T
+    for row, own, similarity in zip(rows, features, similarities, strict=True):
+        same_dog = index.dogs == index.dogs[row]
+        scores = np.where(same_dog, -np.inf, index.resemblance(own, same_dog, similarity))
+        nearest = np.argpartition(-scores, min(_NEAREST, len(scores)) - 1)[:_NEAREST].tolist()
+        query = Print(own, index.fetch_ridges([row])[0])
+        totals = scores[nearest] + index.verified(query, nearest)
+        reason = "the noses match, so these records may be one dog"
+        found.append(
+            [
+                Finding(
+                    "same dog",
+                    *_pair(desk, roll, row, other),
+                    reason,
+                    round(float(total), 3),
+                    limits,
+                )
+                for other, total in zip(nearest, totals, strict=True)
+                if total >= limits.match
+            ]
+        )
+    return found
+
+
+def audit(desk: Desk, rate: float, progress: Progress) -> list[Finding]:
+    """Double records by falling score, then reused photos: across records first."""
+    with desk.reading() as roll:
+        if not roll:
+            return []
+    limits = Limits.of(desk.model.card.thresholds, len(roll.dog_ids), rate)
+
+    def sweep(task: str, look: Callable[[Sequence[int]], list[list[Finding]]]) -> list[Finding]:
+        rows = range(len(roll.photo_ids))
+        return [finding for some in map_chunks(look, rows, task, progress) for finding in some]
+
+    doubles = sweep("Comparing noses", lambda rows: _double_records(desk, roll, rows, limits))
+    strongest: dict[frozenset[str], Finding] = {}
+    for finding in sorted(doubles, key=lambda finding: -(finding.score or 0)):
+        strongest.setdefault(frozenset(dog.id for dog in finding.dogs), finding)
+    reused = sweep("Comparing photos", lambda rows: _reused_photos(desk, roll, rows))
+    return [*strongest.values(), *sorted(reused, key=lambda f: f.dogs[0].id == f.dogs[1].id)]

@@ -1,0 +1,149 @@
+"""From a user's photo to a nose print: the one path that enrolling and matching share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import TypeAlias
+
+import numpy as np
+
+from petid.errors import PhotoError
+from petid.gallery.records import Derived, NewPhoto
+from petid.models.folder import Model
+from petid.models.store import ModelChoice, open_model
+from petid.nose.copies import signature
+from petid.nose.describe import Describer, Print
+from petid.nose.locate import NO_NOSE, SEARCHED_SIDE, Nose, NoseLocator, cut
+from petid.nose.quality import Quality, assess
+from petid.photos.decode import (
+    PhotoSource,
+    Pixels,
+    encode_jpeg,
+    encode_png,
+    photo_digest,
+    photo_name,
+    read_photo,
+    shrink,
+)
+from petid.photos.find import gather
+
+_CROP_SIDE = 640  # px of a nose that are kept at most
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """One photo, looked at. Without a `print`, `problem` says why."""
+
+    photo: str
+    sha256: str = ""
+    size: tuple[int, int] = (0, 0)  # of the upright photo, in which the boxes are measured
+    noses: tuple[Nose, ...] = ()
+    picture: Pixels | None = field(default=None, repr=False)  # the whole photo, reduced
+    crop: Pixels | None = field(default=None, repr=False)
+    quality: Quality | None = None
+    print: Print | None = field(default=None, repr=False)
+    problem: str = ""
+
+    @property
+    def failed(self) -> bool:
+        """The file could not be read."""
+        return self.picture is None
+
+    @property
+    def usable(self) -> bool:
+        """Good enough to enrol, or to name a dog by."""
+        return not self.problem and self.quality is not None and not self.quality.too_small
+
+    @property
+    def advice(self) -> tuple[str, ...]:
+        return (self.problem,) if self.problem else self.quality.advice if self.quality else ()
+
+    def to_store(self) -> NewPhoto:
+        assert self.print and self.crop is not None and self.picture is not None
+        box = self.noses[0].box
+        is_crop = box == (0, 0, *self.size)
+        return NewPhoto(
+            self.sha256,
+            PurePosixPath(self.photo).name,
+            box,
+            None if is_crop else encode_jpeg(self.picture),
+            encode_png(self.crop),
+            derived(self.print, self.picture),
+        )
+
+
+Photos: TypeAlias = PhotoSource | Capture | Iterable[PhotoSource | Capture]
+Numbered: TypeAlias = tuple[int, PhotoSource | Capture]
+
+
+def derived(nose_print: Print, picture: Pixels) -> Derived:
+    return Derived(nose_print.features.tobytes(), nose_print.ridges.tobytes(), signature(picture))
+
+
+def numbered(photos: Photos) -> list[Numbered]:
+    """Expand folders. Captures pass through, so that a photo is never looked at twice."""
+    if isinstance(photos, Capture):
+        return [(0, photos)]
+    if isinstance(photos, Iterable) and not isinstance(photos, str | bytes | np.ndarray):
+        photos = list(photos)
+        if photos and all(isinstance(photo, Capture) for photo in photos):
+            return list(enumerate(photos))
+    return list(enumerate(gather(photos)))  # type: ignore[arg-type]
+
+
+class Camera:
+    """Decodes, locates, cuts and describes."""
+
+    def __init__(self, model: Model, locator: ModelChoice = None) -> None:
+        self.describer = Describer(model)
+        self._locator_choice = locator
+
+    @cached_property
+    def locator_model(self) -> Model:
+        return open_model("locator", self._locator_choice, self.describer.model.device)
+
+    def _frame(self, index: int, source: PhotoSource, cropped: bool, always: bool) -> Capture:
+        name = photo_name(source, index)
+        try:
+            pixels, digest = read_photo(source), photo_digest(source)
+        except PhotoError as error:
+            return Capture(name, problem=str(error))
+        size = (pixels.shape[1], pixels.shape[0])
+        whole, picture = Nose((0, 0, *size), 1.0), shrink(pixels, SEARCHED_SIDE)
+        noses = [whole] if cropped else NoseLocator.of(self.locator_model).find(picture, size)
+        problem = ""
+        if len(noses) != 1:
+            problem = f"{len(noses)} dogs in view: photograph one at a time" if noses else NO_NOSE
+        capture = Capture(name, digest, size, tuple(noses), picture, problem=problem)
+        if problem and not always:
+            return capture
+        crop = cut(pixels, (noses[0] if noses else whole).box)
+        return replace(capture, crop=shrink(crop, _CROP_SIDE).copy(), quality=assess(crop))
+
+    def capture(
+        self, photos: Sequence[Numbered], cropped: bool, always: bool = False
+    ) -> list[Capture]:
+        """With `always`, a photo with no single nose gets a print too, and keeps its problem."""
+        captures = [
+            photo if isinstance(photo, Capture) else self._frame(index, photo, cropped, always)
+            for index, photo in photos
+        ]
+        crops = {
+            place: capture.crop
+            for place, capture in enumerate(captures)
+            if capture.crop is not None and not capture.print
+        }
+        for place, nose_print in zip(
+            crops, self.describer.describe(list(crops.values())), strict=True
+        ):
+            captures[place] = replace(captures[place], print=nose_print)
+        return captures
+
+    def derive(self, stored: Sequence[tuple[bytes, bytes]]) -> list[Derived]:
+        """Rebuild derived data from stored (crop, picture) pairs."""
+        prints = self.describer.describe([read_photo(crop) for crop, _ in stored])
+        return [
+            derived(nose_print, read_photo(picture))
+            for nose_print, (_, picture) in zip(prints, stored, strict=True)
+        ]

@@ -1,0 +1,106 @@
+"""Which enrolled dog is this?"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from petid.errors import InputError
+from petid.gallery.records import Photo
+from petid.nose import copies
+from petid.nose.index import pool
+from petid.nose.verdict import Limits
+from petid.parallel import map_chunks
+from petid.photos.decode import read_photo
+from petid.progress import Progress
+from petid.registry.capture import Capture, Numbered
+from petid.registry.desk import Desk
+from petid.registry.results import Candidate, Match
+from petid.registry.roll import Roll
+
+_MOST_SUSPECTS = 4
+
+
+def _reused(desk: Desk, roll: Roll, capture: Capture) -> tuple[Photo, str] | None:
+    assert capture.picture is not None
+    own = copies.signature_vectors([copies.signature(capture.picture)])
+    alike = copies.likeness(own, roll.signatures)[0]
+    suspects = np.flatnonzero(alike >= copies.SUSPECT)
+    for row in suspects[np.argsort(-alike[suspects])][:_MOST_SUSPECTS]:
+        photo = desk.gallery.photo(int(roll.photo_ids[row]))
+        if kind := copies.copy_kind(capture.picture, read_photo(desk.gallery.picture(photo.id))):
+            owner = desk.gallery.dog(photo.dog_id)
+            return photo, f"reused photo: a {kind} of {photo.source}, enrolled for {owner.name}"
+    return None
+
+
+def identify(desk: Desk, captures: Sequence[Capture], rate: float, top: int) -> list[Match]:
+    """One verdict from all these photos of one dog, and a result for each photo."""
+    printed = [capture for capture in captures if capture.print]
+    pooled = [capture for capture in printed if capture.usable] or printed
+    with desk.reading() as roll:
+        candidates: tuple[Candidate, ...] = ()
+        # Each further photo is another chance for a stranger, as each further dog is.
+        chances = (len(roll.dog_ids) if roll else 1) * len(pooled)
+        limits = Limits.of(desk.model.card.thresholds, chances, rate)
+        if roll and pooled:
+            ranking, best = pool([roll.index.search(c.print) for c in pooled if c.print])
+            candidates = tuple(
+                Candidate(
+                    desk.gallery.dog(roll.dog_ids[dog]),
+                    round(float(ranking.scores[dog]), 3),
+                    int(roll.photo_ids[ranking.rows[dog]]),
+                    pooled[best[dog]],
+                )
+                for dog in ranking.best(max(top, 2))
+            )
+        first, second = ([candidate.score for candidate in candidates] + [-np.inf] * 2)[:2]
+        verdict: str = limits.identify(first, second)
+        remark = {
+            "match": "",
+            "review": "not sure: check the candidates' photos and microchips",
+            "unknown": "like none of the enrolled dogs" if roll else "no dog is enrolled yet",
+        }[verdict]
+        if second >= limits.match:
+            remark = "fits two records, which may be one dog; `petid gallery audit` lists such"
+        poor = all(capture.advice for capture in pooled)
+        if not any(capture.usable for capture in pooled) or (poor and verdict != "match"):
+            verdict, remark = "retake", ""
+
+        def result(capture: Capture) -> Match:
+            if capture.failed:
+                return Match(capture, "error", reason=capture.problem)
+            copy_of, reuse = (roll and _reused(desk, roll, capture)) or (None, "")
+            reasons = (reuse, remark if capture.print else "", *capture.advice)
+            reason = "; ".join(filter(None, reasons))
+            if not capture.print:
+                return Match(capture, "retake", reason=reason, copy_of=copy_of)
+            return Match(capture, verdict, candidates[:top], reason, limits, copy_of)  # type: ignore[arg-type]
+
+        return [result(capture) for capture in captures]
+
+
+def match_photos(
+    desk: Desk,
+    photos: Sequence[Numbered],
+    cropped: bool,
+    together: bool,
+    rate: float,
+    top: int,
+    progress: Progress,
+) -> Iterator[Match]:
+    if top < 1:
+        raise InputError(f"at least 1 candidate must be asked for, not {top}")
+    Limits.of(desk.model.card.thresholds, 1, rate)  # a bad rate fails before any work
+
+    def capture(chunk: Sequence[Numbered]) -> list[Capture]:
+        return desk.camera.capture(chunk, cropped)
+
+    if together:
+        captures = list(map_chunks(capture, photos, "Matching", progress))
+        return iter(identify(desk, captures, rate, top))
+    return map_chunks(
+        lambda chunk: [identify(desk, [each], rate, top)[0] for each in capture(chunk)],
+        photos,
+        "Matching",
+        progress,
+    )

@@ -1,0 +1,44 @@
+"""Move a gallery to another model, or refresh its adaptation: all or nothing."""
+
+import pickle
+import tempfile
+from collections.abc import Sequence
+from itertools import chain
+
+from petid.errors import GalleryError
+from petid.gallery.records import Derived
+from petid.parallel import map_chunks
+from petid.progress import Progress
+from petid.registry.desk import Desk
+
+
+def reindex(desk: Desk, progress: Progress) -> int:
+    """`desk` has the new model. Describing takes minutes, so others may write meanwhile."""
+    gallery = desk.gallery
+
+    def derive(ids: Sequence[int]) -> list[tuple[int, Derived] | None]:
+        with gallery.snapshot():
+            present = {
+                i: (gallery.crop(i), gallery.picture(i)) for i in ids if gallery.has_photo(i)
+            }
+        derived = dict(zip(present, desk.camera.derive(list(present.values())), strict=True))
+        return [(i, derived[i]) if i in derived else None for i in ids]
+
+    ids = [member[0] for member in gallery.derived.members()]
+    try:
+        with tempfile.TemporaryFile(dir=gallery.path.parent) as staged:
+            for item in map_chunks(derive, ids, "Reindexing", progress):
+                pickle.dump(item, staged)
+            staged.seek(0)
+            with gallery.transaction():
+                late = [member[0] for member in gallery.derived.members(max(ids, default=0))]
+                for item in chain((pickle.load(staged) for _ in ids), derive(late)):
+                    if item and gallery.has_photo(item[0]):
+                        gallery.derived.replace(*item)
+                desk.bind()
+                desk.keeper.settle(refit=True)
+                return gallery.photo_count()
+    except OSError as error:
+        raise GalleryError(
+            f"cannot reindex {gallery.path}: {error.strerror}; the gallery is as it was"
+        ) from error

@@ -1,0 +1,91 @@
+"""What the registry answers. A score is evidence in no unit; it is not a probability."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from petid.gallery.records import Dog, Photo
+from petid.nose.verdict import Limits
+from petid.photos.decode import Pixels
+from petid.registry.capture import Capture
+
+
+@dataclass(frozen=True)
+class Candidate:
+    dog: Dog
+    score: float
+    photo_id: int  # the enrolled photo that earned the score
+    query: Capture = field(repr=False)  # the photo it was compared with
+
+
+@dataclass(frozen=True)
+class Match:
+    capture: Capture
+    verdict: Literal["match", "review", "unknown", "retake", "error"]
+    candidates: tuple[Candidate, ...] = ()  # best first
+    reason: str = ""
+    limits: Limits | None = None
+    copy_of: Photo | None = None  # the enrolled photo that this one reuses
+
+    @property
+    def photo(self) -> str:
+        return self.capture.photo
+
+    @property
+    def dog(self) -> Dog | None:
+        """Only a match names a dog."""
+        return self.candidates[0].dog if self.verdict == "match" else None
+
+    @property
+    def score(self) -> float | None:
+        return self.candidates[0].score if self.candidates else None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first: Capture
+    second: Capture
+    verdict: Literal["same", "different", "inconclusive", "error"]
+    score: float | None
+    limits: Limits
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Two straightened noses and the ridge points that agree, as rows of (x, y) fractions."""
+
+    first: Pixels = field(repr=False)
+    second: Pixels = field(repr=False)
+    first_points: NDArray[np.float32]
+    second_points: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Two enrolled photos that someone should look at."""
+
+    kind: Literal["same dog", "same photo"]
+    dogs: tuple[Dog, Dog]
+    photos: tuple[Photo, Photo]
+    reason: str
+    score: float | None = None  # for "same dog"
+    limits: Limits | None = None
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    dog: Dog
+    new: bool
+    added: int  # photos that the dog did not have yet
+    captures: tuple[Capture, ...]  # all that were given; those not `usable` were left out
+
+
+@dataclass(frozen=True)
+class BulkEnrolled:
+    dogs_added: int
+    photos_added: int
+    photos_present: int
+    problems: tuple[str, ...]  # a line for each photo or dog that was left out
