@@ -11,7 +11,7 @@ from petid.models.folder import Model
 from petid.nose.adapt import Adaptation, unit
 from petid.photos.decode import Pixels, resize
 
-_HELPERS = ("upright", "ridges")  # every other network of a nose model describes the whole
+HELPERS = ("upright", "ridges")  # every other network of a nose model describes the whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ def turn(crop: Pixels, degrees: float) -> Pixels:
 class Describer:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.networks = [name for name in model.card.networks if name not in _HELPERS]
+        self.networks = [name for name in model.card.networks if name not in HELPERS]
         self._learnt = {
             name: Adaptation(**{key: array.astype(np.float32) for key, array in arrays.items()})
             for name in self.networks

@@ -45,6 +45,13 @@ class Space:
     def plain(self, features: NDArray) -> Vectors:
         return unit(self._prior(features) if self._prior else features.astype(np.float32))
 
+    def leans_on_prior(self, dogs: int) -> bool:
+        return self.adapts and dogs < self.thresholds["crowd"]
+
+    def among_strangers(self, cosines: Vectors) -> Vectors:
+        """Plain cosines in standard deviations above those that strangers were measured to have."""
+        return (cosines - self.thresholds["stranger_mean"]) / self.thresholds["stranger_spread"]
+
     def fit(self, features: NDArray, dogs: NDArray) -> Adaptation | None:
         return Adaptation.fit(features, dogs) if self.adapts and len(set(dogs)) > 2 else None
 
@@ -67,7 +74,7 @@ class Index:
         sample = dogs % step == 0
         adaptation = space.fit(features[sample], dogs[sample])
         vectors = space.vectors(features, adaptation)
-        few = dogs.max() + 1 < space.thresholds["crowd"]
+        few = space.leans_on_prior(dogs.max() + 1)
         plain = (space.plain(features) if adaptation else vectors) if few else None
         return cls(space, dogs, vectors, adaptation, fetch, plain)
 
@@ -99,12 +106,13 @@ class Index:
         """
         if similarity is None:
             similarity = self.vectors @ self.space.vectors(features, self.adaptation)
+        if not self.space.adapts:
+            return self.space.among_strangers(similarity)
         standing = self.standing(similarity, ignored)
         if self.plain is None:
             return standing
         limits = self.space.thresholds
-        plain = self.plain @ self.space.plain(features)
-        expected = (plain - limits["stranger_mean"]) / limits["stranger_spread"]
+        expected = self.space.among_strangers(self.plain @ self.space.plain(features))
         trust = max(0.0, float(np.log(self.dog_count / 4) / np.log(limits["crowd"] / 4)))
         return trust * standing + (1 - trust) * expected
 

@@ -115,7 +115,7 @@ class RollKeeper:
         else:
             adaptation = earlier.index.adaptation if earlier else self._stored()[0]
             plain = None
-            if len(self._numbers) < self._space.thresholds["crowd"]:  # many photos of few dogs
+            if self._space.leans_on_prior(len(self._numbers)):  # many photos of few dogs
                 plain = self._space.plain(_rows(derived.features(photo_ids.tolist())))
             index = Index(self._space, columns[2], columns[3], adaptation, fetch, plain)
         return Roll(photo_ids, list(self._numbers), columns[1], index)

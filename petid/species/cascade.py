@@ -15,7 +15,7 @@ from petid.photos.decode import PhotoSource, Pixels, photo_name, read_photo, res
 from petid.photos.find import gather
 from petid.progress import Progress, silent
 
-_SUREST = 7.6  # logit of 0.9995: about one public label in 2,000 is itself wrong
+SUREST = 7.6  # logit of 0.9995: about one public label in 2,000 is itself wrong
 _NEW_STAGE_SHARE = 0.7  # of the running logit
 
 
@@ -82,7 +82,7 @@ class Cascade:
 
 
 def _verdict(photo: str, logit: float, foreign: bool) -> Score:
-    probability = float(1 / (1 + np.exp(-np.clip(logit, -_SUREST, _SUREST))))
+    probability = float(1 / (1 + np.exp(-np.clip(logit, -SUREST, SUREST))))
     if foreign:  # the head never saw such a photo, so most of its confidence is unearned
         return Score(photo, "neither", 0.5 + (probability - 0.5) / 2, "looks like no cat or dog")
     return Score(photo, "dog" if probability >= 0.5 else "cat", probability)

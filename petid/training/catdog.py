@@ -21,10 +21,10 @@ from petid.models.folder import Model, grouped
 from petid.models.networks import build_network, network_weights
 from petid.models.runtime import Runner, make_runner
 from petid.parallel import map_chunks, map_each
-from petid.photos.decode import photo_digest
+from petid.photos.decode import Pixels, photo_digest
 from petid.photos.layouts import read_catdog
 from petid.photos.splits import split_by_group
-from petid.species.cascade import blend, head_logits, likeness, stage_input
+from petid.species.cascade import SUREST, blend, head_logits, likeness, stage_input
 from petid.training import augment
 from petid.training.batches import MakeBatch, Shuffled
 from petid.training.intake import listed, readable
@@ -39,8 +39,8 @@ _SCREENS = {
 }
 _JUDGE = "vit_small_patch14_dinov2.lvd142m"
 _TINY = NetworkSpec("tiny-cnn", 208, trained=True)
-_SURE = 5.5  # calibrated logit, 99.6%, at which a screen settles a photo
-_PET_QUANTILE = 0.04  # of real pets, which a screen passes up for looking too little like one
+_SURE = {"glance": 4.5, "look": 3.5}  # calibrated logits at which a screen settles a photo
+_LEAST_PET = 0.1  # share of its ImageNet belief; below it, only the judge can tell what it sees
 _NEITHER_QUANTILE = 0.004  # of real pets, which may be called neither
 _MOST_HELD_OUT = 1000
 _JUDGE_PHOTOS_ON_CPU = 1600  # it is 15 times slower than the screens, and needs few examples
@@ -51,6 +51,9 @@ _AUGMENTED_COPIES_BELOW = 1000  # photos
 class _Photos:
     paths: list[Path]
     labels: NDArray[np.int64]
+
+    def load(self, index: int, size: int) -> Pixels:
+        return stage_input(self.paths[index], size)
 
     def take(self, chosen: Sequence[int] | NDArray) -> "_Photos":
         return _Photos([self.paths[index] for index in chosen], self.labels[np.array(chosen)])
@@ -99,10 +102,9 @@ def _outputs(runner: Runner, size: int, photos: _Photos, task: str, run: Run) ->
 
 def _batches(photos: _Photos, size: int, batch_size: int, views: A.Compose, run: Run) -> MakeBatch:
     return PhotoBatches(
-        photos.paths,
         photos.labels,
         Shuffled(len(photos.paths), batch_size, run.options.seed),
-        partial(stage_input, size=size),
+        partial(photos.load, size=size),
         views,
     )
 
@@ -156,9 +158,10 @@ def _calibration(logits: NDArray, labels: NDArray) -> float:
     margins = np.where(labels, logits, -logits)
 
     def loss(factor: float) -> float:
-        return float(np.mean(np.logaddexp(0, -factor * margins) + (1 - target) * factor * margins))
+        served = np.clip(factor * margins, -SUREST, SUREST)
+        return float(np.mean(np.logaddexp(0, -served) + (1 - target) * served))
 
-    return round(float(minimize_scalar(loss, bounds=(0.05, 20)).x), 4)
+    return round(float(minimize_scalar(loss, bounds=(0.05, 3)).x), 4)
 
 
 def _prototypes(outputs: NDArray, seed: int) -> NDArray[np.float32]:
@@ -198,9 +201,8 @@ def _cascade(train: _Photos, validation: _Photos, run: Run) -> Model:
             limit = np.quantile(alike, _NEITHER_QUANTILE) - alike.std() * min(1, 30 / len(alike))
             thresholds["neither"] = round(float(limit), 4)
         else:
-            thresholds[f"{name}.sure"] = _SURE
-            pet = float(np.quantile(seen[:, -1], _PET_QUANTILE))
-            thresholds[f"{name}.pet"] = round(max(pet, 0.2), 4)
+            thresholds[f"{name}.sure"] = _SURE[name]
+            thresholds[f"{name}.pet"] = _LEAST_PET
             doubt = -np.abs(head_logits(seen, head)) * seen[:, -1]
         arrays |= grouped(f"{name}.head", {key: np.float32(value) for key, value in head.items()})  # type: ignore[misc]
         history += rows

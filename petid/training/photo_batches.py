@@ -1,8 +1,7 @@
 """Labelled photos as augmented batches, and the plain loss that goes with them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import albumentations as A
 import numpy as np
@@ -18,16 +17,17 @@ Choose = Callable[[int, np.random.Generator], NDArray[np.intp]]
 
 @dataclass(frozen=True)
 class PhotoBatches:
-    photos: Sequence[Path]
     labels: NDArray[np.int64]
     choose: Choose
-    load: Callable[[Path], Pixels]  # the serving path's own preprocessing
+    load: Callable[
+        [int], Pixels
+    ]  # a photo by its index, through the serving path's own preprocessing
     augment: A.Compose
 
     def __call__(self, number: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
         reseed(self.augment, rng)
         chosen = self.choose(number, rng)
-        views = [self.augment(image=self.load(self.photos[index]))["image"] for index in chosen]
+        views = [self.augment(image=self.load(index))["image"] for index in chosen]
         return np.stack(views), self.labels[chosen]
 
 

@@ -124,5 +124,5 @@ def training_run(
     finally:
         if world > 1:
             distributed.destroy_process_group()
-        if not any(run.checkpoints.glob("*.pt")):
+        if run.leads and not any(run.checkpoints.glob("*.pt")):
             shutil.rmtree(run.checkpoints, ignore_errors=True)

@@ -34,7 +34,7 @@ def load_network(spec: NetworkSpec, weights: Mapping[str, NDArray]) -> Network:
     return network.eval()
 
 
-def network_weights(network: Network) -> dict[str, NDArray]:
+def network_weights(network: torch.nn.Module) -> dict[str, NDArray]:
     """Weights to store: matrices in half precision; norms' statistics, which overflow it, whole."""
     return {
         name: (tensor.half() if tensor.ndim > 1 else tensor).cpu().contiguous().numpy()
