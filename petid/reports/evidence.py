@@ -1,0 +1,67 @@
+"""Pictures that show why: the ridge points that agree, and where the nose was found."""
+
+import colorsys
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from petid.photos.decode import Pixels, resize
+from petid.registry.capture import Capture
+from petid.registry.results import Evidence
+
+_SIDE, _GAP = 512, 12  # px
+_MOST_JOINED = 10  # more lines would hide the ridges that they are about
+_DARK = (20, 20, 20)
+_USABLE, _UNUSABLE = (60, 220, 130), (255, 176, 32)
+
+
+def _colour(point: NDArray) -> tuple[int, ...]:
+    """Hue by direction from the nose's centre, so that partners can be told without a line."""
+    hue = math.atan2(point[1] - 0.5, point[0] - 0.5) / math.tau % 1
+    return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.7, 1))
+
+
+def _far_apart(points: NDArray, most: int) -> list[int]:
+    chosen: list[int] = []
+    distance = np.full(len(points), np.inf)
+    for _ in range(min(most, len(points))):
+        chosen.append(int(distance.argmax()))
+        distance = np.minimum(distance, np.linalg.norm(points - points[chosen[-1]], axis=1))
+    return chosen
+
+
+def draw_evidence(evidence: Evidence) -> Pixels:
+    """Side by side. Each agreeing point is a dot of one colour in both; a few are joined."""
+    first, second = (resize(view, _SIDE, _SIDE) for view in (evidence.first, evidence.second))
+    canvas = np.hstack([first, np.full((_SIDE, _GAP, 3), 128, np.uint8), second])
+    lefts = np.rint(evidence.first_points * _SIDE).astype(int).tolist()
+    rights = np.rint(evidence.second_points * _SIDE + (_SIDE + _GAP, 0)).astype(int).tolist()
+    colours = [_colour(point) for point in evidence.first_points]
+    joined = _far_apart(evidence.first_points, _MOST_JOINED)
+    for place in joined:
+        cv2.line(canvas, lefts[place], rights[place], colours[place], 1, cv2.LINE_AA)
+    for place, colour in enumerate(colours):
+        for centre in (lefts[place], rights[place]):
+            cv2.circle(canvas, centre, 3, _DARK, cv2.FILLED, cv2.LINE_AA)
+            cv2.circle(canvas, centre, 2, colour, cv2.FILLED, cv2.LINE_AA)
+            if place in joined:
+                cv2.circle(canvas, centre, 9, colour, 2, cv2.LINE_AA)
+    return canvas
+
+
+def draw_boxes(capture: Capture) -> Pixels:
+    """The photo with each nose boxed: green if it can be used, else amber."""
+    if capture.picture is None:
+        raise ValueError(f"{capture.photo} could not be read, so there is nothing to draw on")
+    canvas = capture.picture.copy()
+    height, width = canvas.shape[:2]
+    thickness = max(2, max(height, width) // 160)
+    colour = _USABLE if capture.usable else _UNUSABLE
+    for nose in capture.noses:
+        corners = np.reshape(nose.box, (2, 2)) / capture.size * (width - 1, height - 1)
+        start, end = np.rint(corners).astype(int).tolist()
+        cv2.rectangle(canvas, start, end, _DARK, thickness + 2)
+        cv2.rectangle(canvas, start, end, colour, thickness)
+    return canvas

@@ -1,0 +1,46 @@
+"""Fill a template to one page that needs no other file and makes no request."""
+
+import base64
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from petid import __version__
+from petid.atomic import replacing
+from petid.nose.verdict import FALSE_MATCH_RATE
+from petid.photos.decode import Pixels, encode_jpeg, shrink
+
+
+def embed(image: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
+
+
+def embed_pixels(pixels: Pixels, longest: int) -> str:
+    return embed(encode_jpeg(shrink(pixels, longest), quality=85), "jpeg")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("petid.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["percent"] = lambda share: f"{100 * share:.3g}%"
+    environment.globals.update(version=__version__, default_rate=FALSE_MATCH_RATE)
+    return environment
+
+
+def render(template: str, **values: object) -> str:
+    made = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
+    page = _environment().get_template(template).render(made=made, **values)
+    return page.encode(errors="backslashreplace").decode()  # file names may not be Unicode
+
+
+def write_page(path: Path, page: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")

@@ -1,0 +1,100 @@
+"""The columns of each result table, and how a result becomes a row."""
+
+from pathlib import PurePosixPath
+
+from petid.evaluation.result import Figure
+from petid.gallery.records import Dog, Event, Photo
+from petid.nose.locate import Location
+from petid.photos.tables import Cell
+from petid.registry.results import Comparison, Finding, Match
+from petid.species.cascade import Score
+
+Row = tuple[Cell, ...]
+_TOP = 5  # candidate columns that every match table has
+
+
+def match_columns(top: int = _TOP) -> tuple[str, ...]:
+    ranks = (f"top{rank}" for rank in range(1, max(top, _TOP) + 1))
+    return ("photo", "verdict", "dog", "score", *ranks, "reason", "dog_id")
+
+
+SCORE_COLUMNS = ("id", "label", "verdict", "photo", "reason")
+MATCH_COLUMNS = match_columns()
+MATCH_SUMMARY_COLUMNS = ("photo", "verdict", "dog", "candidates and scores", "reason")
+VERIFY_COLUMNS = ("imageA", "imageB", "prediction")
+VERIFY_DETAILS_COLUMNS = (*VERIFY_COLUMNS, "verdict", "reason")
+LOCATE_COLUMNS = ("photo", "x0", "y0", "x1", "y1", "confidence", "reason")
+GALLERY_COLUMNS = ("dog", "photos", "dog_id", "microchip", "owner", "notes", "enrolled")
+PHOTO_COLUMNS = ("photo_id", "file", "added", "sha256")
+HISTORY_COLUMNS = ("when", "action", "detail")
+AUDIT_COLUMNS = (
+    *("finding", "dogA", "dogB", "score", "photoA", "photoB", "reason"),
+    *("dogA_id", "dogB_id", "photoA_id", "photoB_id"),
+)
+FIGURE_COLUMNS = ("figure", "value", "low", "high", "cases")
+
+
+def score_row(score: Score) -> Row:
+    label = None if score.dog_probability is None else round(score.dog_probability, 6)
+    return PurePosixPath(score.photo).stem, label, score.verdict, score.photo, score.reason
+
+
+def match_row(match: Match, top: int = _TOP) -> Row:
+    width = max(top, _TOP)
+    names = [candidate.dog.name for candidate in match.candidates[:width]]
+    names += [""] * (width - len(names))
+    name, dog_id = (match.dog.name, match.dog.id) if match.dog else ("", "")
+    return match.photo, match.verdict, name, match.score, *names, match.reason, dog_id
+
+
+def match_summary_row(match: Match) -> Row:
+    """For a screen, which is too narrow for a column a candidate."""
+    candidates = "\n".join(f"{c.dog.name} ({c.dog.id}) {c.score:.1f}" for c in match.candidates)
+    return match.photo, match.verdict, match.dog.name if match.dog else "", candidates, match.reason
+
+
+def verify_row(
+    comparison: Comparison, names: tuple[str, str] | None = None, details: bool = False
+) -> Row:
+    """`names` are the photos as the user's table spells them."""
+    row = (*(names or (comparison.first.photo, comparison.second.photo)), comparison.score)
+    return (*row, comparison.verdict, comparison.reason) if details else row
+
+
+def locate_rows(location: Location) -> list[Row]:
+    """A row a nose, or one with an empty box."""
+    rows: list[Row] = [
+        (location.photo, *nose.box, round(nose.confidence, 3), location.reason)
+        for nose in location.noses
+    ]
+    return rows or [(location.photo, None, None, None, None, None, location.reason)]
+
+
+def gallery_row(dog: Dog) -> Row:
+    return dog.name, dog.photos, dog.id, dog.microchip, dog.owner, dog.notes, dog.enrolled
+
+
+def photo_row(photo: Photo) -> Row:
+    return photo.id, photo.source, photo.added, photo.sha256
+
+
+def history_row(event: Event) -> Row:
+    return event.when, event.action, event.detail
+
+
+def audit_row(finding: Finding) -> Row:
+    dogs, photos = finding.dogs, finding.photos
+    return (
+        finding.kind,
+        *(dog.name for dog in dogs),
+        finding.score,
+        *(photo.source for photo in photos),
+        finding.reason,
+        *(dog.id for dog in dogs),
+        *(photo.id for photo in photos),
+    )
+
+
+def figure_row(name: str, figure: Figure) -> Row:
+    values = (round(float(value), 4) for value in (figure.value, figure.low, figure.high))
+    return name, *values, figure.cases

@@ -1,0 +1,100 @@
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from petid.evaluation.result import Curve, Evaluation, Figure, Mistake
+from petid.gallery.records import Record
+from petid.photos.drawn import draw_nose
+from petid.registry.comparing import verify
+from petid.registry.registry import Registry
+from petid.reports import pages
+
+HOSTILE = '<script>alert("x")</script> {{ 7 * 7 }}'
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.sources, self.text = set(), [], ""
+        self.feed(html)
+        assert not self.tags & {"script", "link", "a", "iframe"}
+        assert all(source.startswith("data:image/") for source in self.sources)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.sources += [value for name, value in attributes if name == "src"]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture
+def registry(nose_model):
+    with Registry(model=nose_model) as registry:
+        record = Record(HOSTILE, "007", HOSTILE, HOSTILE)
+        registry.enroll(record, draw_nose(1), cropped=True)
+        yield registry
+
+
+def test_match_page_shows_every_verdict_with_names_as_text(registry):
+    photos = [draw_nose(1), draw_nose(2), b"broken"]
+    matches = list(registry.match(photos, cropped=True, false_match_rate=0.01))
+    page = Page(pages.match_page(registry, matches))
+    for expected in (HOSTILE, matches[0].capture.sha256, "Reused", "cannot be read", "1% of"):
+        assert expected in page.text
+    assert f"{matches[0].limits.match:.2f}" in page.text
+
+
+def test_a_page_says_when_it_leaves_cases_out(registry, monkeypatch):
+    monkeypatch.setattr(pages, "MOST_CASES", 1)
+    matches = list(registry.match([b"a", b"b"], cropped=True))
+    assert "first 1 of 2" in Page(pages.match_page(registry, matches)).text
+
+
+def test_findings_page_has_what_defends_a_finding(registry):
+    assert "No dog was found" in Page(pages.findings_page(registry, [])).text
+    registry.enroll("Twin", draw_nose(1), cropped=True, force=True)
+    findings = registry.audit()
+    assert {finding.kind for finding in findings} == {"same dog", "same photo"}
+    page = Page(pages.findings_page(registry, findings))
+    threshold = f"{findings[0].limits.match:.2f}"
+    fingerprint = registry.model.card.fingerprint
+    for expected in (HOSTILE, "Twin", findings[0].photos[0].sha256, fingerprint, threshold):
+        assert expected in page.text
+    assert len(page.sources) == 5
+
+
+def test_comparison_page_claims_only_measured_rates(nose_model):
+    comparison = verify(draw_nose(1), draw_nose(1, 1), cropped=True, model=nose_model)
+
+    def text(**fields):
+        model = nose_model.with_card(replace(nose_model.card, **fields))
+        return Page(pages.comparison_page(comparison, model)).text
+
+    assert "No error rate has been measured" in text(figures={})
+    measured = text(figures={"different_called_same": 0.0031}, data="800 held-out dogs")
+    for expected in ("0.31% of pairs", "800 held-out dogs", "0.5% of", comparison.second.sha256):
+        assert expected in measured
+
+
+def test_comparison_page_of_an_unreadable_photo(nose_model):
+    comparison = verify(draw_nose(1), b"broken", cropped=True, model=nose_model)
+    assert len(Page(pages.comparison_page(comparison, nose_model)).sources) == 1
+
+
+def test_evaluation_page(nose_model, write_nose, tmp_path):
+    photos = [write_nose(tmp_path / f"{dog}.jpg", dog) for dog in range(2)]
+    evaluation = Evaluation(
+        nose_model,
+        {"rank1": Figure(0.5, 0.25, 0.75, 12)},
+        [Curve("ROC", "false", "true", {"all": (np.array([0.01, 1]), [0.5, 1])}, log_x=True)],
+        [Mistake(HOSTILE, (photos[0], tmp_path / "gone.jpg"))],
+        ["Left out caf\udce9.jpg"],
+        photos,
+    )
+    html = pages.evaluation_page(evaluation)
+    page = Page(html.encode().decode())
+    assert "0.2500 – 0.7500" in page.text and HOSTILE in page.text and "Left out" in page.text
+    assert len(page.sources) == 1 + 1 + 2 * 6
