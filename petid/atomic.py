@@ -9,6 +9,17 @@ from pathlib import Path
 from petid.errors import OutputError
 
 
+def check_writable(target: Path) -> None:
+    """Refuse before the work what could not, or should not, be replaced after it."""
+    if os.path.isdir(target):  # noqa: PTH112 (Path.is_dir raises where it may not look)
+        raise OutputError(f"cannot write {target}: it is a folder; name a file")
+    nearest = next(filter(os.path.exists, (target, *target.absolute().parents)))
+    if nearest != target and not nearest.is_dir():
+        raise OutputError(f"cannot write {target}: {nearest} is a file; choose another place")
+    if not os.access(nearest, os.W_OK):
+        raise OutputError(f"cannot write {target}: it is read-only; choose another place")
+
+
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path to write; it takes the place of `target` only if the block finishes."""

@@ -1,15 +1,13 @@
 """Write result tables as CSV, to a stream or whole to a file."""
 
 import codecs
-import os
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import TextIO
 
-from petid.atomic import replacing
-from petid.errors import OutputError
+from petid.atomic import check_writable, replacing
 from petid.photos.tables import Cell, table_lines
 
 _SPOOL_BYTES = 16_000_000
@@ -35,11 +33,8 @@ def write_table(
 
 
 def _write_file(path: Path, lines: Iterable[str], may_mark: bool) -> None:
+    check_writable(path)
     with replacing(path) as draft, SpooledTemporaryFile(_SPOOL_BYTES) as body:
-        if path.is_dir():
-            raise OutputError(f"cannot write {path}: it is a folder; name a file")
-        if path.exists() and not os.access(path, os.W_OK):
-            raise OutputError(f"cannot write {path}: it is read-only; choose another place")
         # Excel needs a byte-order mark to read UTF-8, and plain CSV readers trip over one. So it
         # goes only where it is needed, which is not known until the last row.
         is_ascii = True

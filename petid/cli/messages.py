@@ -1,0 +1,82 @@
+"""What a command says besides its results. It all goes to standard error."""
+
+import re
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import typer
+
+from petid import shards
+from petid.errors import ModelError
+
+if TYPE_CHECKING:
+    from petid.models.folder import Model
+    from petid.registry.registry import Registry
+
+SOME_FAILED = 1
+# Control codes, the marks that reorder text, and bytes of file names that are not Unicode.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Spell out whatever a terminal would obey instead of showing."""
+    return _UNPRINTABLE.sub(lambda hit: hit[0] if hit[0] in keep else ascii(hit[0])[1:-1], text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def say(message: str) -> None:
+    if shards.leads():
+        print(printable(message), file=sys.stderr, flush=True)
+
+
+def can_ask() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty()) and shards.world() == 1
+
+
+def confirm(question: str) -> bool:
+    try:
+        return typer.confirm(printable(question), err=True)
+    except typer.Abort:  # Ctrl-C or the end of input
+        say("")
+        return False
+
+
+def finish(failed: int, noun: str = "photo") -> None:
+    """End a command whose table has a row for each input, failed or not."""
+    if failed:
+        say(f"{counted(failed, noun)} could not be read.")
+        raise typer.Exit(SOME_FAILED)
+
+
+def announce_model(model: "Model", choice: str | None = None) -> None:
+    """Name the model in use and, unless the user chose it, a trained one that is passed over."""
+    from petid.models.folder import Model
+    from petid.models.store import TRAINED
+
+    say(f"Using the {model}.")
+    folder = TRAINED / model.card.task
+    if choice is None and model.folder != folder:
+        with suppress(ModelError):  # usually there is none
+            trained = Model.load(folder).card
+            if trained.outdone:
+                say(f"Passed over {folder}: it {trained.outdone}. --model {folder} uses it.")
+            elif trained.fingerprint != model.card.fingerprint:
+                say(f"The gallery keeps that model; `petid gallery reindex` moves it to {folder}.")
+
+
+def use_model(task: str, choice: str | None = None) -> "Model":
+    from petid.models.store import open_model
+
+    model = open_model(task, choice)
+    announce_model(model, choice)
+    return model
+
+
+def announce_registry(registry: "Registry", choice: str | None, cropped: bool) -> None:
+    announce_model(registry.model, choice)
+    if not cropped:
+        announce_model(registry.locator)

@@ -1,0 +1,108 @@
+"""Where a command's results go, and what they may never replace."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from petid import shards
+from petid.atomic import check_writable
+from petid.cli.messages import printable, say
+from petid.cli.screen import show_table
+from petid.errors import OutputError
+
+if TYPE_CHECKING:
+    from petid.photos.tables import Cell
+
+STDOUT = "-"
+
+
+def _is_same(target: Path, other: Path) -> bool:
+    with suppress(OSError, ValueError):
+        return target.samefile(other)
+    return False
+
+
+def _is_irreplaceable(target: Path) -> bool:
+    """`-o *.jpg`, or a gallery that this command does not open, is a slip all the same."""
+    from petid.models.folder import CARD, WEIGHTS
+    from petid.photos.find import PHOTO_SUFFIXES
+
+    with suppress(OSError), target.open("rb") as file:
+        if file.read(16) == b"SQLite format 3\0":
+            return True
+    return target.name in (CARD, WEIGHTS) or target.name.lower().endswith(
+        (*PHOTO_SUFFIXES, "-wal", "-shm")
+    )
+
+
+def check_output(target: Path, inputs: Iterable[Path] = ()) -> None:
+    check_writable(target)
+    if not target.is_file():
+        return
+    if any(_is_same(target, path) for path in inputs):
+        raise OutputError(f"{target} is one of the inputs; write to another file")
+    if _is_irreplaceable(target):
+        raise OutputError(f"{target} is a photo, a gallery or a model; write to another file")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """`csv` is a file's name, STDOUT, or None for a table on the screen."""
+
+    csv: str | None
+    report: Path | None = None
+
+    @classmethod
+    def choose(
+        cls,
+        csv: bool,
+        output: str | None = None,
+        default: str = STDOUT,
+        report: Path | None = None,
+        inputs: Iterable[Path] = (),
+    ) -> "Outputs":
+        """Read the options, and refuse a bad place before any work is done."""
+        chosen = cls(default if csv and output is None else output, report)
+        table = None if chosen.csv in (None, STDOUT) else Path(chosen.csv or "")
+        if shards.leads():
+            inputs = list(inputs)
+            for target in filter(None, (table, report)):
+                check_output(target, inputs)
+            if table and report and os.path.realpath(table) == os.path.realpath(report):
+                raise OutputError(f"{report} cannot be both the table and the report; rename one")
+            if report and report.is_file() and report.suffix.lower() not in (".html", ".htm"):
+                raise OutputError(f"{report} exists and is not a page; name a FILE.html")
+        return chosen
+
+    def table(
+        self, columns: Sequence[str], rows: Iterable[Sequence["Cell"]], exact: bool = False
+    ) -> None:
+        from petid.photos.tables import table_text
+        from petid.reports.tables import write_table
+
+        if not shards.leads():
+            for _ in rows:  # running through them does this process's share of the work
+                pass
+        elif self.csv is None:
+            show_table(columns, rows)
+        elif self.csv != STDOUT:
+            write_table(Path(self.csv), columns, rows, exact=exact)
+            say(f"Wrote {self.csv}.")
+        elif sys.stdout.isatty():
+            print(printable(table_text(columns, rows, exact=exact), keep="\n"), end="")
+        else:
+            rows = iter(rows)
+            first = [row] if (row := next(rows, None)) else []  # no header if it cannot start
+            write_table(sys.stdout, columns, chain(first, rows), exact=exact)
+
+    def page(self, html: str) -> None:
+        from petid.reports.html import write_page
+
+        assert self.report
+        write_page(self.report, html)
+        say(f"Wrote {self.report}.")

@@ -1,0 +1,55 @@
+"""petid score"""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from typer import Option
+
+from petid.cli.messages import finish, use_model
+from petid.cli.meter import meter
+from petid.cli.options import Csv, ModelFolder, Output, Paths
+from petid.cli.outputs import Outputs
+from petid.shards import map_shards
+
+
+def score(
+    paths: Paths,
+    csv: Csv = False,
+    output: Output = None,
+    kaggle: Annotated[
+        bool, Option("--kaggle", help="Write only id and label: a valid submission, or nothing.")
+    ] = False,
+    model: ModelFolder = None,
+) -> None:
+    """Tell cats from dogs.
+
+    The label is the probability of a dog. --csv writes scores.csv.
+
+    \b
+    Example:
+      petid score test/ --csv --kaggle
+    """
+    from petid.photos.find import find_photos
+    from petid.reports.kaggle import KAGGLE_COLUMNS, kaggle_rows
+    from petid.reports.rows import SCORE_COLUMNS, score_row
+    from petid.species import cascade
+
+    photos = find_photos(paths)
+    outputs = Outputs.choose(csv or kaggle, output, "scores.csv", inputs=photos)
+    in_use = use_model("catdog", model)
+    failed = 0
+
+    def scores() -> Iterator[cascade.Score]:
+        nonlocal failed
+        for result in map_shards(
+            lambda share: cascade.score(share, in_use, progress), photos, in_use.card.fingerprint
+        ):
+            failed += result.verdict == "error"
+            yield result
+
+    with meter() as progress:
+        if kaggle:
+            outputs.table(KAGGLE_COLUMNS, kaggle_rows(scores()), exact=True)
+        else:
+            outputs.table(SCORE_COLUMNS, map(score_row, scores()))
+    finish(failed)

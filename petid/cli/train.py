@@ -1,0 +1,187 @@
+"""petid train"""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option, Typer
+
+import petid
+from petid import shards
+from petid.atomic import replacing
+from petid.cli.messages import can_ask, confirm, say
+from petid.cli.meter import meter
+from petid.cli.options import Seed
+from petid.cli.screen import show_table
+from petid.errors import InputError
+
+if TYPE_CHECKING:
+    from petid.models.folder import Model
+
+app = Typer(no_args_is_help=True)
+
+Data = Annotated[Path | None, Option(metavar="PATH", help="The labelled photos.")]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="The model's folder. Without it: under weights/.")
+]
+Backbone = Annotated[
+    str | None, Option(metavar="NAME", help="A timm model's name, or a folder that holds one.")
+]
+Epochs = Annotated[int | None, Option(min=1, metavar="N", help="Without it, the recipe chooses.")]
+Device = Annotated[str, Option(metavar="D", help="auto, cpu, cuda, cuda:1 or mps.")]
+Resume = Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")]
+FromScratch = Annotated[
+    bool, Option("--from-scratch", help="Start from random weights, not the backbone's own.")
+]
+Terms = Annotated[str, Option(metavar="TEXT", help="The data's terms, for the model's card.")]
+
+
+@app.callback()
+def train() -> None:
+    """Train a model on your own photos.
+
+    \b
+    Example:
+      petid train catdog --data train/
+    """
+
+
+def _existing(data: Path) -> Path:
+    if not data.exists():
+        raise InputError(f"{data} does not exist; name the labelled photos with --data")
+    return data
+
+
+def _train(trainer: Callable[..., "Model"], data: Path, **options: Any) -> None:
+    from petid.reports.plots import curves_png, training_curves
+
+    with meter() as progress:
+        model = trainer(data, petid.TrainOptions(**options, progress=progress, notify=say))
+    if model.folder is None:  # under torchrun, the first process has published it
+        return
+    if curves := training_curves(model.card):
+        with replacing(model.folder / "curves.png") as draft:
+            draft.write_bytes(curves_png(curves))
+    show_table(("figure", "value"), model.card.figures.items())
+    say(f"Saved the {model}.")
+
+
+def _cats_and_dogs(download: bool) -> Path:
+    from petid.training.catdog_data import PLACES, download_data, nearby_data
+
+    if nearby := nearby_data():
+        say(f"Training on {nearby}.")
+        return nearby
+    missing = f"no photos in {', '.join(f'{place}/' for place in PLACES)}"
+    offer = "Microsoft's public Cats and Dogs archive (about 800 MB)"
+    if shards.world() > 1:
+        raise InputError(f"{missing}; give --data, or use --download once without torchrun")
+    if not (download or (can_ask() and confirm(f"There are {missing}. Download {offer}?"))):
+        raise InputError(f"{missing}; give --data, or --download to fetch {offer}")
+    with meter() as progress:
+        return download_data(progress)
+
+
+@app.command()
+def catdog(
+    data: Data = None,
+    recipe: Annotated[
+        Literal["best", "tiny-cnn"], Option(help="tiny-cnn is the classic baseline.")
+    ] = "best",
+    download: Annotated[
+        bool, Option("--download", help="If no photos are found, fetch Microsoft's archive.")
+    ] = False,
+    out: Out = None,
+    backbone: Backbone = None,
+    epochs: Epochs = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    resume: Resume = False,
+    from_scratch: FromScratch = False,
+    terms: Terms = "",
+) -> None:
+    """Train a model that tells cats from dogs.
+
+    Photos are named like cat.0.jpg, or lie in a folder for each class. Without --data it looks in
+    train/, data/catdog/ and PetImages/.
+
+    \b
+    Example:
+      petid train catdog --data train/
+    """
+    data = _existing(data) if data else _cats_and_dogs(download)
+    _train(
+        petid.train_catdog, data, recipe=recipe, out=out, backbone=backbone, epochs=epochs,
+        seed=seed, device=device, resume=resume, from_scratch=from_scratch, terms=terms,
+    )  # fmt: skip
+
+
+@app.command()
+def nose(
+    data: Data = None,
+    recipe: Annotated[
+        Literal["best", "softmax", "pairs", "default"],
+        Option(
+            help="softmax and pairs are published baselines; default rebuilds the bundled "
+            "matcher from any photos of dogs."
+        ),
+    ] = "best",
+    out: Out = None,
+    backbone: Backbone = None,
+    epochs: Epochs = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    resume: Resume = False,
+    from_scratch: FromScratch = False,
+    terms: Terms = "",
+) -> None:
+    """Train a nose matcher.
+
+    The nose crops lie in a folder for each dog, are named like Bella_1.jpg, or are listed in
+    train_data.csv. Without --data it looks in data/noses/.
+
+    \b
+    Example:
+      petid train nose --data noses/
+    """
+    data = _existing(data or Path("data/noses"))
+    _train(
+        petid.train_nose, data, recipe=recipe, out=out, backbone=backbone, epochs=epochs,
+        seed=seed, device=device, resume=resume, from_scratch=from_scratch, terms=terms,
+    )  # fmt: skip
+
+
+@app.command()
+def locator(
+    data: Data = None,
+    unlabelled: Annotated[
+        list[Path] | None,
+        Option(metavar="PATH", help="More photos of dogs, for a teacher model to box; repeatable."),
+    ] = None,
+    no_nose: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="Photos with no dog's nose; repeatable.")
+    ] = None,
+    out: Out = None,
+    backbone: Backbone = None,
+    epochs: Epochs = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    resume: Resume = False,
+    from_scratch: FromScratch = False,
+    terms: Terms = "",
+) -> None:
+    """Train a nose locator.
+
+    The photos have nose boxes in YOLO format. Without --data it looks in data/boxes/.
+
+    \b
+    Example:
+      petid train locator --data boxes/ --unlabelled dogs/ --no-nose other/
+    """
+    data = _existing(data or Path("data/boxes"))
+    _train(
+        partial(petid.train_locator, unlabelled=unlabelled or (), no_nose=no_nose or ()),
+        data, out=out, backbone=backbone, epochs=epochs,
+        seed=seed, device=device, resume=resume, from_scratch=from_scratch, terms=terms,
+    )  # fmt: skip

@@ -1,0 +1,94 @@
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from petid.models.store import open_model
+from petid.species import cascade
+
+
+def test_a_row_for_every_photo_in_natural_order(petid, table, photos):
+    Path("new/4.jpg").touch()
+    result = petid("score new/10.jpg new --csv", code=1)
+    rows = table("scores.csv")
+    assert list(rows[0]) == ["id", "label", "verdict", "photo", "reason"]
+    assert [row["id"] for row in rows] == ["1", "2", "3", "4", "10"]
+    assert list(rows.pop(3).values()) == ["4", "", "error", "new/4.jpg", "the file is empty"]
+    assert all(0 < float(row["label"]) < 1 for row in rows)
+    assert not result.stdout and "Using the catdog model" in result.stderr
+
+
+def test_real_pets(petid, table, samples):
+    pets = [samples / "catdog" / "train" / f"{kind}.1.jpg" for kind in ("cat", "dog")]
+    assert [row["verdict"] for row in table(petid("score -o -", *pets))] == ["cat", "dog"]
+
+
+def test_kaggle_is_valid_or_leaves_the_earlier_file(petid, refused, table, photos):
+    petid("score new/1.jpg --csv --kaggle")
+    earlier = table("scores.csv")
+    assert list(earlier[0]) == ["id", "label"]
+    Path("new/4.jpg").touch()
+    assert "new/4.jpg" in refused("score new/1.jpg new/4.jpg --csv --kaggle")
+    assert "new/4.jpg" in refused("score new/1.jpg new/4.jpg -o - --kaggle")
+    assert table("scores.csv") == earlier
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such file names")
+def test_names_stay_text(petid, table):
+    Path("=[red]\x1b[2J.jpg").touch()
+    assert "=[red]\\x1b[2J" in petid("score .", code=1).stdout
+    assert table(petid("score . -o -", code=1))[0]["id"].startswith("'=")
+    assert "\x1b" not in petid("score", "gone\x1b[2J", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("score gone", "does not exist"),
+        ("score empty", "no photos"),
+        ("score ''", "empty"),
+        ("score new --model empty", "not a model folder"),
+        ("score new -o new", "it is a folder"),
+        ("score new -o new/1.jpg/scores.csv", "is a file"),
+        ("score new -o new/../new/1.jpg", "one of the inputs"),
+        ("score new/2.jpg -o new/1.jpg", "is a photo"),
+    ],
+)
+def test_what_cannot_run_gets_one_line(refused, photos, line, cause):
+    Path("empty").mkdir()
+    before = Path("new/1.jpg").read_bytes()
+    assert cause in refused(line)
+    assert Path("new/1.jpg").read_bytes() == before
+
+
+def test_a_read_only_output_is_left_whole(refused, photos):
+    earlier = Path("scores.csv")
+    earlier.write_text("earlier")
+    earlier.chmod(0o444)
+    if os.access(earlier, os.W_OK):
+        pytest.skip("this user may write anything")
+    assert "read-only" in refused("score new --csv")
+    assert earlier.read_text() == "earlier"
+
+
+def test_ctrl_c_leaves_the_earlier_table(petid, photos, monkeypatch):
+    def interrupted(*_):
+        yield cascade.Score("1.jpg", "dog", 0.9)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(cascade, "score", interrupted)
+    Path("scores.csv").write_text("earlier")
+    assert "petid: interrupted" in petid("score new --csv", code=130).stderr
+    assert [path.read_text() for path in Path().glob("*.csv")] == ["earlier"]
+
+
+def test_it_says_which_model_it_uses(petid, refused, photos):
+    bundled, folder = open_model("catdog", "bundled"), Path("weights/catdog")
+    bundled.save(folder)
+    assert f"({folder})" in petid("score new/1.jpg").stderr
+    bundled.with_card(replace(bundled.card, outdone="validated worse")).save(folder)
+    said = petid("score new/1.jpg").stderr
+    assert "bundled" in said and f"Passed over {folder}: it validated worse" in said
+    (folder / "model.safetensors").write_text("damaged")
+    assert "train it again" in refused("score new/1.jpg")

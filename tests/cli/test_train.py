@@ -1,0 +1,108 @@
+import hashlib
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+import petid as api
+from petid.photos.decode import photo_size
+from petid.training import catdog_data
+
+
+@pytest.fixture
+def trainings(monkeypatch, nose_model):
+    """What the trainers were asked for. They answer as on torchrun's other ranks."""
+    asked = []
+
+    def trainer(data, options, **more):
+        asked.append((data, options, more))
+        model = nose_model.with_card(nose_model.card)
+        model.folder = None
+        return model
+
+    for task in ("catdog", "nose", "locator"):
+        monkeypatch.setitem(vars(api), f"train_{task}", trainer)
+    return asked
+
+
+@pytest.fixture
+def archive_server(pets, tmp_path, monkeypatch):
+    archive = Path(shutil.make_archive("served/pets", "zip", ".", pets))
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        url = f"http://127.0.0.1:{server.server_port}/pets.zip"
+        monkeypatch.setattr(catdog_data, "ARCHIVE_URL", url)
+        digest = hashlib.sha256(archive.read_bytes()).hexdigest()
+        monkeypatch.setattr(catdog_data, "ARCHIVE_SHA256", digest)
+        monkeypatch.setattr(SimpleHTTPRequestHandler, "log_message", lambda *_: None)
+        yield archive
+        server.shutdown()
+
+
+def test_train_then_evaluate(petid, table, pets):
+    pets.rename("train")
+    assert "accuracy" in petid("train catdog --recipe tiny-cnn --epochs 1").stdout
+    assert photo_size("weights/catdog-tiny-cnn/curves.png")
+    line = "evaluate catdog --data train --model weights/catdog-tiny-cnn --csv --report val.html"
+    result = petid(line)
+    accuracy = table(result)[0]
+    assert float(accuracy["low"]) <= float(accuracy["value"]) <= float(accuracy["high"])
+    assert accuracy["cases"] == "10" and "Of the cats" in result.stderr
+    assert "Augmented samples" in Path("val.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("task", "place"), [("catdog", "PetImages"), ("nose", "data/noses"), ("locator", "data/boxes")]
+)
+def test_options_reach_the_trainer(petid, refused, trainings, task, place):
+    assert "--data" in refused(f"train {task}")
+    Path(place).mkdir(parents=True)
+    flags = "--out o --backbone b --epochs 2 --seed 3 --device cpu --resume --from-scratch"
+    assert not petid(f"train {task} {flags} --terms t").stdout
+    ((data, options, _),) = trainings
+    wanted = ("best", Path("o"), "b", 2, 3, "cpu", True, True, "t")
+    assert data == Path(place)
+    assert options == api.TrainOptions(*wanted, options.progress, options.notify)
+
+
+def test_options_of_one_task(petid, trainings):
+    petid("train nose --data . --recipe default")
+    petid("train locator --data . --unlabelled a --unlabelled b --no-nose c")
+    assert trainings[0][1].recipe == "default"
+    assert trainings[1][2] == {"unlabelled": [Path("a"), Path("b")], "no_nose": [Path("c")]}
+
+
+def test_one_class_only(refused, pets):
+    for photo in pets.glob("dog*"):
+        photo.unlink()
+    assert "dogs" in refused("train catdog --data pets")
+
+
+def test_download_needs_consent(petid, refused, trainings, archive_server, monkeypatch):
+    assert "--download" in refused("train catdog")
+    monkeypatch.setattr("petid.cli.train.can_ask", lambda: True)
+    petid("train catdog", input="n\n", code=2)
+    assert not Path("data").exists()
+    petid("train catdog", input="y\n")
+    assert len(list(trainings[0][0].rglob("*.jpg"))) == 10
+
+
+def test_a_bad_download_gets_one_line(refused, archive_server):
+    archive_server.write_text("something else")
+    assert "SHA-256" in refused("train catdog --download")
+    archive_server.unlink()
+    assert "check the connection" in refused("train catdog --download")
+    assert catdog_data.nearby_data() is None
+
+
+def test_ctrl_c_mentions_resume(petid, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setitem(vars(api), "train_nose", interrupted)
+    assert "--resume" in petid("train nose --data .", code=130).stderr
