@@ -231,13 +231,16 @@ def audit(
     Example:
       petid gallery audit --report audit.html
     """
-    from petid.reports.rows import AUDIT_COLUMNS, audit_row
+    from petid.reports import rows
 
     outputs = Outputs.choose(csv, output, report=report)
     with _open(gallery) as registry, meter() as progress:
         announce_model(registry.model)
         findings = registry.audit(false_match_rate=false_match_rate, progress=progress)
-        outputs.table(AUDIT_COLUMNS, map(audit_row, findings))
+        if outputs.csv:
+            outputs.table(rows.AUDIT_COLUMNS, map(rows.audit_row, findings))
+        else:
+            outputs.table(rows.AUDIT_SUMMARY_COLUMNS, map(rows.audit_summary_row, findings))
         say(f"{counted(len(findings), 'finding')} in {counted(registry.gallery.count(), 'dog')}.")
         if report:
             from petid.reports.pages import findings_page

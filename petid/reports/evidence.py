@@ -12,7 +12,7 @@ from petid.registry.capture import Capture
 from petid.registry.results import Evidence
 
 _SIDE, _GAP = 512, 12  # px
-_MOST_JOINED = 10  # more lines would hide the ridges that they are about
+_POINTS_A_LINE = 40  # a line for each would hide the ridges; a fixed number would flatter strangers
 _DARK = (20, 20, 20)
 _USABLE, _UNUSABLE = (60, 220, 130), (255, 176, 32)
 
@@ -23,11 +23,13 @@ def _colour(point: NDArray) -> tuple[int, ...]:
     return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.7, 1))
 
 
-def _far_apart(points: NDArray, most: int) -> list[int]:
+def _far_apart(points: NDArray, count: int) -> list[int]:
+    """Spread out, but leaning to the middle: the corners of a crop are fur."""
     chosen: list[int] = []
-    distance = np.full(len(points), np.inf)
-    for _ in range(min(most, len(points))):
-        chosen.append(int(distance.argmax()))
+    central = 1 - 1.4 * np.linalg.norm(points - 0.5, axis=1)
+    distance = np.full(len(points), 2.0)
+    for _ in range(count):
+        chosen.append(int((distance * central).argmax()))
         distance = np.minimum(distance, np.linalg.norm(points - points[chosen[-1]], axis=1))
     return chosen
 
@@ -39,13 +41,12 @@ def draw_evidence(evidence: Evidence) -> Pixels:
     lefts = np.rint(evidence.first_points * _SIDE).astype(int).tolist()
     rights = np.rint(evidence.second_points * _SIDE + (_SIDE + _GAP, 0)).astype(int).tolist()
     colours = [_colour(point) for point in evidence.first_points]
-    joined = _far_apart(evidence.first_points, _MOST_JOINED)
+    joined = _far_apart(evidence.first_points, -(-len(lefts) // _POINTS_A_LINE))
     for place in joined:
         cv2.line(canvas, lefts[place], rights[place], colours[place], 1, cv2.LINE_AA)
     for place, colour in enumerate(colours):
         for centre in (lefts[place], rights[place]):
-            cv2.circle(canvas, centre, 3, _DARK, cv2.FILLED, cv2.LINE_AA)
-            cv2.circle(canvas, centre, 2, colour, cv2.FILLED, cv2.LINE_AA)
+            cv2.circle(canvas, centre, 2, colour, cv2.FILLED)
             if place in joined:
                 cv2.circle(canvas, centre, 9, colour, 2, cv2.LINE_AA)
     return canvas

@@ -1,5 +1,6 @@
 """The columns of each result table, and how a result becomes a row."""
 
+from collections import Counter
 from pathlib import PurePosixPath
 
 from petid.evaluation.result import Figure
@@ -31,6 +32,7 @@ AUDIT_COLUMNS = (
     *("finding", "dogA", "dogB", "score", "photoA", "photoB", "reason"),
     *("dogA_id", "dogB_id", "photoA_id", "photoB_id"),
 )
+AUDIT_SUMMARY_COLUMNS = ("finding", "dogs", "photo IDs", "score", "reason")
 FIGURE_COLUMNS = ("figure", "value", "low", "high", "cases")
 
 
@@ -49,7 +51,11 @@ def match_row(match: Match, top: int = _TOP) -> Row:
 
 def match_summary_row(match: Match) -> Row:
     """For a screen, which is too narrow for a column a candidate."""
-    candidates = "\n".join(f"{c.dog.name} ({c.dog.id}) {c.score:.1f}" for c in match.candidates)
+    names = Counter(candidate.dog.name for candidate in match.candidates)
+    candidates = "\n".join(
+        f"{c.dog.name}{f' ({c.dog.id})' if names[c.dog.name] > 1 else ''}: {c.score:.1f}"
+        for c in match.candidates
+    )
     return match.photo, match.verdict, match.dog.name if match.dog else "", candidates, match.reason
 
 
@@ -93,6 +99,13 @@ def audit_row(finding: Finding) -> Row:
         *(dog.id for dog in dogs),
         *(photo.id for photo in photos),
     )
+
+
+def audit_summary_row(finding: Finding) -> Row:
+    """For a screen: what `gallery merge` and `gallery remove --photo` need."""
+    dogs = "\n".join(f"{dog.name} ({dog.id})" for dog in finding.dogs)
+    photos = "\n".join(str(photo.id) for photo in finding.photos)
+    return finding.kind, dogs, photos, finding.score, finding.reason
 
 
 def figure_row(name: str, figure: Figure) -> Row:

@@ -33,7 +33,8 @@ def stage_input(source: PhotoSource, size: int) -> Pixels:
 
 
 def head_logits(outputs: NDArray, head: dict[str, NDArray]) -> NDArray:
-    return outputs[:, :-1] @ head["weight"] + head["bias"]
+    # In 32 bits, a label's last digit would depend on how many photos share its batch.
+    return outputs[:, :-1].astype(np.float64) @ head["weight"] + head["bias"]
 
 
 def blend(so_far: NDArray | None, logits: NDArray) -> NDArray:

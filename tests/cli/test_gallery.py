@@ -49,9 +49,11 @@ def test_remove_asks_on_a_terminal(petid, dogs, monkeypatch):
 
 
 def test_audit(petid, table, gallery):
-    petid("gallery remove Max"), petid("gallery remove Luna")
+    petid("gallery remove Max")
+    petid("gallery remove Luna")
     assert "0 findings" in petid("gallery audit").stderr
     petid("enroll Twin dogs/Bella --cropped --force")
+    assert "Twin (" in petid("gallery audit").stdout
     rows = table(petid("gallery audit --csv --report audit.html --false-match-rate 0.001"))
     assert [row["finding"] for row in rows] == ["same dog", "same photo"]
     assert {rows[0]["dogA"], rows[0]["dogB"]} == {"Bella", "Twin"}

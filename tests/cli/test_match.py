@@ -42,7 +42,7 @@ def test_together_gives_one_answer(petid, table, gallery):
 
 
 def test_the_screen_shows_candidates(petid, gallery):
-    assert "Bella (" in petid("match new/1.jpg --cropped").stdout
+    assert "Bella: " in petid("match new/1.jpg --cropped").stdout
     assert not Path("matches.csv").exists()
 
 
