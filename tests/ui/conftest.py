@@ -96,7 +96,7 @@ def browser(camera_feed):
 
 @pytest.fixture(scope="package")
 def shared_visitor(browser):
-    return Visitor(browser.new_page(viewport={"width": 1280, "height": 900}))
+    return Visitor(browser.new_page())
 
 
 @pytest.fixture

@@ -151,6 +151,7 @@ def test_samples_stay_apart_and_the_camera_is_unmirrored(app, visitor):
     expect(visitor.page.locator("#identify-photos .file-preview")).to_be_visible()
     shot = read_photo(max(app.site.shared.glob("*/*"), key=lambda path: path.stat().st_mtime))
     assert shot[:, :20].mean() > 200 and shot[:, -20:].mean() < 50
+    expect(visitor.button(re.compile("Click to Access Webcam|capture photo"))).to_be_visible()
 
 
 def test_compare_score_and_models(app, visitor, nose, tmp_path):
@@ -172,6 +173,8 @@ def test_compare_score_and_models(app, visitor, nose, tmp_path):
         ("broken.jpg", True),
     ]
 
-    visitor.open("Models")
+    visitor.page.set_viewport_size({"width": 390, "height": 800})  # the last tabs move to a menu
+    visitor.page.locator(".overflow-menu > button").click()
+    visitor.click("Models")
     expect(visitor.text(app.registry.model.card.fingerprint)).to_be_visible()
     expect(visitor.page.get_by_alt_text("Training curves").first).to_be_visible()

@@ -20,6 +20,7 @@ class Visitor:
 
     def visit(self, url):
         self.outside_requests = []
+        self.page.set_viewport_size({"width": 1280, "height": 900})
         self.page.goto(url)
         self.page.locator("#identify h2").wait_for()
 
