@@ -43,3 +43,30 @@ def write_nose():
         return path
 
     return write
+
+
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=3, help="kills of a process that is writing")
+
+
+@pytest.fixture(scope="session")
+def quick_nose_model(nose_model):
+    """The bundled matcher with a small CNN in place of the transformer: real, and 10× quicker."""
+    from dataclasses import replace
+
+    import numpy as np
+
+    from petid.models.card import NetworkSpec
+    from petid.models.folder import Model, grouped
+    from petid.nose.adapt import Damping
+    from petid.nose.describe import HELPERS, Describer
+    from petid.photos.drawn import draw_nose
+
+    networks = {name: nose_model.card.networks[name] for name in HELPERS}
+    networks["layers"] = NetworkSpec("embedder", 96, "mobilenetv3_large_100.ra_in1k")
+    card, arrays = replace(nose_model.card, networks=networks), {}
+    for name in HELPERS:
+        arrays |= grouped(name, nose_model.weights(name))
+    views = [draw_nose(900 + dog, view) for dog in range(16) for view in range(2)]
+    prior = Damping.fit(Describer(Model(card, arrays)).features(views), np.arange(32) // 2, 16)
+    return Model(card, arrays | grouped("prior", vars(prior)))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from petid.models.folder import Model
 from petid.nose.adapt import Adaptation, unit
+from petid.nose.ridges import ridge_map
 from petid.photos.decode import Pixels, resize
 
 HELPERS = ("upright", "ridges")  # every other network of a nose model describes the whole
@@ -17,7 +18,7 @@ HELPERS = ("upright", "ridges")  # every other network of a nose model describes
 @dataclass(frozen=True, eq=False)
 class Print:
     features: NDArray[np.float16]
-    ridges: NDArray[np.int8]  # rows × columns × descriptor, of length 127
+    ridges: NDArray[np.int8]  # as nose.ridges packs them
 
 
 def turn(crop: Pixels, degrees: float) -> Pixels:
@@ -69,7 +70,7 @@ class Describer:
         return np.hstack(parts).astype(np.float16)
 
     def ridges(self, views: Sequence[Pixels]) -> NDArray[np.int8]:
-        return np.round(self.run("ridges", views) * 127).astype(np.int8)
+        return np.stack(list(map(ridge_map, views, self.run("ridges", views))))
 
     def describe(self, crops: Sequence[Pixels]) -> list[Print]:
         if not crops:
@@ -78,8 +79,3 @@ class Describer:
         return [
             Print(*parts) for parts in zip(self.features(views), self.ridges(views), strict=True)
         ]
-
-    def restore_ridges(self, stored: bytes) -> NDArray[np.int8]:
-        width = self.model.card.networks["ridges"].options["width"]
-        side = round((len(stored) / width) ** 0.5)
-        return np.frombuffer(stored, np.int8).reshape(side, side, width)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from petid.models.folder import Model
 from petid.nose.adapt import Adaptation, Damping, Vectors, unit
 from petid.nose.describe import Print
-from petid.nose.ridges import compare_ridges
+from petid.nose.ridges import RidgeProbe
 from petid.parallel import map_each
 
 SHORTLIST = 24  # photos whose ridges are compared
@@ -118,9 +118,8 @@ class Index:
 
     def verified(self, query: Print, rows: Sequence[int]) -> NDArray:
         """What the ridges of these photos add to their scores; never less than 0."""
-        strengths = map_each(
-            lambda ridges: compare_ridges(query.ridges, ridges).strength, self.fetch_ridges(rows)
-        )
+        probe = RidgeProbe(query.ridges)
+        strengths = map_each(lambda ridges: probe.compare(ridges).strength, self.fetch_ridges(rows))
         limits = self.space.thresholds
         beyond_chance = np.maximum(np.fromiter(strengths, np.float32) - limits["ridge_chance"], 0)
         return limits["ridge_weight"] * beyond_chance

@@ -1,10 +1,11 @@
 """Find dogs' noses in a photo, at any distance, and cut them out."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from petid.errors import PhotoError
 from petid.models.folder import Model
@@ -81,6 +82,45 @@ def render(pixels: Pixels, x: float, y: float, zoom: float, width: int, height: 
     return view
 
 
+@dataclass(frozen=True, eq=False)
+class _Window:
+    """A part of a photo for the network to look at; the arguments of `render`."""
+
+    pixels: Pixels
+    x: float
+    y: float
+    zoom: float
+    width: int = _NEAR
+    height: int = _NEAR
+
+    @classmethod
+    def close_up(cls, pixels: Pixels) -> "_Window":
+        height, width = pixels.shape[:2]
+        return cls(pixels, width / 2, height / 2, _CLOSE_UP / max(height, width))
+
+    @classmethod
+    def scene(cls, pixels: Pixels) -> "_Window":
+        height, width = pixels.shape[:2]
+        zoom = _SCENE / max(height, width)
+        columns, rows = (32 * max(1, -(-round(side * zoom) // 32)) for side in (width, height))
+        return cls(pixels, width / 2, height / 2, zoom, columns, rows)
+
+    @classmethod
+    def around(cls, pixels: Pixels, guess: Sighting) -> "_Window":
+        return cls(pixels, guess.x, guess.y, _NEAR / (_SECOND_LOOK * max(guess.side, 4)))
+
+    def view(self) -> Pixels:
+        return render(self.pixels, self.x, self.y, self.zoom, self.width, self.height)
+
+    def sightings(self, cells: NDArray) -> list[Sighting]:
+        heat = 1 / (1 + np.exp(-np.clip(cells[..., 0], -30, 30)))
+        peaks = (heat >= cv2.dilate(heat, np.ones((3, 3)))) & (heat > _WORTH_A_LOOK)
+        places = (np.argwhere(peaks)[:, ::-1] + 0.5 + cells[peaks, 1:3]) * CELL
+        centres = (places - np.array([self.width, self.height]) / 2) / self.zoom + [self.x, self.y]
+        sizes = np.exp(cells[peaks, 3:]) * CELL / self.zoom
+        return [Sighting(*row) for row in np.column_stack([centres, sizes, heat[peaks]]).tolist()]
+
+
 class NoseLocator:
     def __init__(self, run: Runner, thresholds: Mapping[str, float]) -> None:
         self._run, self._thresholds = run, thresholds
@@ -89,45 +129,40 @@ class NoseLocator:
     def of(cls, model: Model) -> "NoseLocator":
         return cls(model.runner("locator"), model.card.thresholds)
 
-    def _look(
-        self, pixels: Pixels, x: float, y: float, zoom: float, width: int, height: int
-    ) -> list[Sighting]:
-        cells = self._run(render(pixels, x, y, zoom, width, height)[None])[0]
-        heat = 1 / (1 + np.exp(-np.clip(cells[..., 0], -30, 30)))
-        peaks = (heat >= cv2.dilate(heat, np.ones((3, 3)))) & (heat > _WORTH_A_LOOK)
-        return [
-            Sighting(
-                float(x + ((column + 0.5 + cells[row, column, 1]) * CELL - width / 2) / zoom),
-                float(y + ((row + 0.5 + cells[row, column, 2]) * CELL - height / 2) / zoom),
-                float(np.exp(cells[row, column, 3]) * CELL / zoom),
-                float(np.exp(cells[row, column, 4]) * CELL / zoom),
-                float(heat[row, column]),
-            )
-            for row, column in np.argwhere(peaks)
+    def _look(self, windows: Sequence[_Window]) -> list[list[Sighting]]:
+        """Windows of one shape go through the network together."""
+        seen: dict[_Window, list[Sighting]] = {}
+        for shape in {(window.width, window.height) for window in windows}:
+            alike = [window for window in windows if (window.width, window.height) == shape]
+            outputs = self._run(np.stack([window.view() for window in alike]))
+            seen |= {w: w.sightings(cells) for w, cells in zip(alike, outputs, strict=True)}
+        return [seen[window] for window in windows]
+
+    def _fills(self, seen: Sighting, pixels: Pixels) -> bool:
+        large = seen.side > self._thresholds["fills"] * max(pixels.shape[:2])
+        return large and seen.confidence > self._thresholds["close_up"]
+
+    def sight(self, photos: Sequence[Pixels]) -> list[list[Sighting]]:
+        """For each photo, everything that might be a nose, surest first."""
+        close = self._look([_Window.close_up(pixels) for pixels in photos])
+        found = [
+            [seen for seen in _apart(sightings) if self._fills(seen, pixels)][:1]
+            for pixels, sightings in zip(photos, close, strict=True)
         ]
-
-    def _look_again(self, pixels: Pixels, first: Sighting) -> Sighting | None:
-        """At the size the network knows best: a truer box, and most false alarms vanish."""
-        zoom = _NEAR / (_SECOND_LOOK * max(first.side, 4))
-        near = self._look(pixels, first.x, first.y, zoom, _NEAR, _NEAR)
-        for seen in _apart([seen for seen in near if seen.overlaps(first)]):
-            confidence = (first.confidence * seen.confidence) ** 0.5
-            return Sighting(seen.x, seen.y, seen.width, seen.height, confidence)
-        return None
-
-    def sight(self, pixels: Pixels) -> list[Sighting]:
-        """Everything that might be a nose, surest first."""
-        height, width = pixels.shape[:2]
-        longest = max(height, width)
-        x, y = width / 2, height / 2
-        close = self._look(pixels, x, y, _CLOSE_UP / longest, _NEAR, _NEAR)
-        filling = [seen for seen in close if seen.side > self._thresholds["fills"] * longest]
-        if any(seen.confidence > self._thresholds["close_up"] for seen in filling):
-            return _apart(filling)[:1]
-        zoom = _SCENE / longest
-        columns, rows = (32 * max(1, -(-round(side * zoom) // 32)) for side in (width, height))
-        first = _apart(close + self._look(pixels, x, y, zoom, columns, rows))
-        return _apart([seen for guess in first if (seen := self._look_again(pixels, guess))])
+        scenes = [place for place, filling in enumerate(found) if not filling]
+        wide = self._look([_Window.scene(photos[place]) for place in scenes])
+        guesses = [
+            (place, guess)
+            for place, sightings in zip(scenes, wide, strict=True)
+            for guess in _apart(close[place] + sightings)
+        ]
+        # At the size that the network knows best the box is truer, and most false alarms vanish.
+        again = self._look([_Window.around(photos[place], guess) for place, guess in guesses])
+        for (place, guess), sightings in zip(guesses, again, strict=True):
+            for seen in _apart([seen for seen in sightings if seen.overlaps(guess)])[:1]:
+                confidence = (guess.confidence * seen.confidence) ** 0.5
+                found[place].append(replace(seen, confidence=confidence))
+        return [_apart(sightings) for sightings in found]
 
     def find(self, small: Pixels, size: tuple[int, int]) -> list[Nose]:
         """Square boxes in a photo of `size`, seen in its reduced copy; surest first.
@@ -137,13 +172,11 @@ class NoseLocator:
         width, height = size
         scale = max(height, width) / max(small.shape[:2])
         noses = []
-        for seen in self.sight(small):
-            if seen.side * scale > self._thresholds["fills"] * max(height, width):
-                if seen.confidence > self._thresholds["close_up"]:
-                    if max(height, width) < 1.2 * min(height, width):
-                        return [Nose((0, 0, width, height), seen.confidence)]
-                    noses.append(self._framed(seen, scale, width, height))
-            elif seen.confidence > self._thresholds["nose"]:
+        for seen in self.sight([small])[0]:
+            fills = self._fills(seen, small)
+            if fills and max(height, width) < 1.2 * min(height, width):
+                return [Nose((0, 0, width, height), round(seen.confidence, 3))]
+            if fills or seen.confidence > self._thresholds["nose"]:
                 noses.append(self._framed(seen, scale, width, height))
         return noses
 

@@ -1,4 +1,4 @@
-"""What is wrong with a nose photo, and what to do about it. docs/figures.md has the limits' basis."""
+"""What is wrong with a nose photo, and what to do about it. See docs/figures.md for the limits."""
 
 from dataclasses import dataclass
 

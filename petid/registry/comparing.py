@@ -9,7 +9,7 @@ from petid.models.store import ModelChoice, open_model
 from petid.nose import copies
 from petid.nose.describe import Describer, Print
 from petid.nose.index import Index, Space
-from petid.nose.ridges import compare_ridges
+from petid.nose.ridges import RidgeProbe
 from petid.nose.verdict import FALSE_MATCH_RATE, Limits
 from petid.parallel import map_chunks, map_each
 from petid.photos.decode import PhotoSource, Pixels, shrink
@@ -139,6 +139,7 @@ def ridge_evidence(first_crop: Pixels, second_crop: Pixels, model: ModelChoice =
     """The ridge points on which two nose crops agree."""
     describer = Describer(open_model("nose", model))
     views = describer.straighten([first_crop, second_crop])
-    agreement = compare_ridges(*describer.ridges(views))
+    first, second = describer.ridges(views)
+    agreement = RidgeProbe(first).compare(second)
     firm = agreement.firm
     return Evidence(views[0], views[1], agreement.here[firm], agreement.there[firm])

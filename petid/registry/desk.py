@@ -23,8 +23,7 @@ class Desk:
 
     @classmethod
     def of(cls, gallery: Gallery, model: Model, locator: ModelChoice) -> "Desk":
-        camera = Camera(model, locator)
-        return cls(gallery, model, camera, RollKeeper(gallery, camera.describer))
+        return cls(gallery, model, Camera(model, locator), RollKeeper(gallery, model))
 
     def _check_model(self) -> None:
         if (bound := _bound_model(self.gallery)) and bound[0] != self.model.card.fingerprint:

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from petid.gallery.records import Revision
 from petid.gallery.store import Gallery
+from petid.models.folder import Model
 from petid.nose.adapt import Adaptation, Vectors
 from petid.nose.copies import signature_vectors
-from petid.nose.describe import Describer
 from petid.nose.index import MOST_FITTED, Index, Space
 
 LIVE_PHOTOS = 500  # up to here the adaptation follows every change
@@ -59,9 +59,9 @@ def _by_content(members: Sequence[tuple]) -> list[tuple]:
 
 
 class RollKeeper:
-    def __init__(self, gallery: Gallery, describer: Describer) -> None:
-        self._gallery, self._describer = gallery, describer
-        self._space = Space(describer.model)
+    def __init__(self, gallery: Gallery, model: Model) -> None:
+        self._gallery = gallery
+        self._space = Space(model)
         self._lock = threading.Lock()
         self._revision: Revision | None = None
         self._roll: Roll | None = None
@@ -108,7 +108,7 @@ class RollKeeper:
 
         def fetch(rows: Sequence[int]) -> list[NDArray[np.int8]]:
             stored = derived.ridges(photo_ids[list(rows)].tolist())
-            return [self._describer.restore_ridges(ridges) for ridges in stored]
+            return [np.frombuffer(ridges, np.int8) for ridges in stored]
 
         if live:
             index = Index.fit(self._space, _rows(derived.features(ids)), dogs, fetch)

@@ -12,7 +12,7 @@ from petid.registry.capture import Capture
 from petid.registry.results import Evidence
 
 _SIDE, _GAP = 512, 12  # px
-_POINTS_A_LINE = 40  # a line for each would hide the ridges; a fixed number would flatter strangers
+_POINTS_A_LINE = 8  # a line for each would hide the ridges; a fixed number would flatter strangers
 _DARK = (20, 20, 20)
 _USABLE, _UNUSABLE = (60, 220, 130), (255, 176, 32)
 
@@ -46,7 +46,7 @@ def draw_evidence(evidence: Evidence) -> Pixels:
         cv2.line(canvas, lefts[place], rights[place], colours[place], 1, cv2.LINE_AA)
     for place, colour in enumerate(colours):
         for centre in (lefts[place], rights[place]):
-            cv2.circle(canvas, centre, 2, colour, cv2.FILLED)
+            cv2.circle(canvas, centre, 4, colour, cv2.FILLED, cv2.LINE_AA)
             if place in joined:
                 cv2.circle(canvas, centre, 9, colour, 2, cv2.LINE_AA)
     return canvas

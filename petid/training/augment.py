@@ -14,19 +14,10 @@ def pet_views(size: int) -> A.Compose:
     )
 
 
-def nose_views(size: int) -> A.Compose:
-    """Other days and worse cameras. Never a flip: a mirrored nose is another nose."""
+def cameras(size: int) -> A.Compose:
+    """Other light and worse cameras."""
     return A.Compose(
         [
-            A.Affine(
-                scale=(0.88, 1.18),
-                translate_percent=(-0.07, 0.07),
-                rotate=(-14, 14),
-                shear=(-7, 7),
-                keep_ratio=False,
-                border_mode=cv2.BORDER_REPLICATE,
-                p=0.9,
-            ),
             A.RandomBrightnessContrast((-0.12, 0.12), (-0.4, 0.5), p=0.8),
             A.RandomGamma((65, 150), p=0.5),
             A.RGBShift(18, 18, 18, p=0.5),
@@ -42,6 +33,24 @@ def nose_views(size: int) -> A.Compose:
                 p=0.35,
             ),
             A.ImageCompression(quality_range=(40, 90), p=0.2),
+        ]
+    )
+
+
+def nose_views(size: int) -> A.Compose:
+    """Other poses too. Never a flip: a mirrored nose is another nose."""
+    return A.Compose(
+        [
+            A.Affine(
+                scale=(0.88, 1.18),
+                translate_percent=(-0.07, 0.07),
+                rotate=(-14, 14),
+                shear=(-7, 7),
+                keep_ratio=False,
+                border_mode=cv2.BORDER_REPLICATE,
+                p=0.9,
+            ),
+            *cameras(size).transforms,
             A.CoarseDropout((1, 1), (0.1, 0.35), (0.1, 0.35), fill=100, p=0.25),
         ]
     )

@@ -238,6 +238,8 @@ def _tiny_cnn(train: _Photos, validation: _Photos, run: Run) -> Model:
 
 def train_catdog(data: Path, options: TrainOptions | None = None) -> Model:
     options = options or TrainOptions()
+    if options.from_scratch and options.recipe == "best":
+        raise InputError("`best` keeps its backbones frozen; to start from nothing, use tiny-cnn")
     with training_run("catdog", options, RECIPES) as run:
         train, validation = _split(Path(data), run)
         model = (_cascade if options.recipe == "best" else _tiny_cnn)(train, validation, run)

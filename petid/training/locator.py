@@ -8,16 +8,16 @@ import numpy as np
 from torch import Tensor, nn
 from torch.nn import functional
 
-from petid.errors import InputError, PhotoError
+from petid.errors import InputError
 from petid.evaluation.locator import evaluate_boxes
 from petid.models.card import Card, NetworkSpec
 from petid.models.folder import Model, grouped
-from petid.models.networks import build_network, network_weights
+from petid.models.networks import build_network, is_transformer, network_weights
 from petid.models.networks.base import Network
-from petid.models.torch_runtime import TorchRunner
-from petid.nose.locate import NoseLocator
-from petid.parallel import map_each
-from petid.photos.decode import read_photo
+from petid.models.runtime import Runner, make_runner
+from petid.nose.locate import SEARCHED_SIDE, NoseLocator, Sighting
+from petid.parallel import map_chunks
+from petid.photos.decode import Pixels, read_photo, shrink
 from petid.photos.find import find_photos
 from petid.photos.layouts import BoxedPhoto, read_boxes
 from petid.photos.splits import split_by_group
@@ -34,7 +34,7 @@ THRESHOLDS = {
     "fills": 0.55,  # share of the photo's longer side from which a nose fills the frame
     "framing": 1.0,  # side of the crop over the mean side of the box
 }
-_SURE, _NOTHING = 0.45, 0.15  # the teacher's labels count only outside this range
+_SURE, _NOTHING = 0.35, 0.2  # the teacher's labels count only outside this range
 
 
 class _CentreLoss(nn.Module):
@@ -56,12 +56,19 @@ class _CentreLoss(nn.Module):
         return (missed + imagined).sum() / noses + 2 * box, ((belief > 0.3) * centre).sum() / noses
 
 
-def _fit(
-    name: str, spec: NetworkSpec, photos: Sequence[BoxedPhoto], epochs: int, run: Run
-) -> tuple[Network, History]:
+def _start(spec: NetworkSpec, run: Run) -> Network:
     network = build_network(spec, pretrained=not run.options.from_scratch)
+    if run.device.type == "cpu" and not run.options.from_scratch:
+        # The first layers work on the largest maps and have the least to learn.
+        parameters = list(network.get_submodule("backbone").parameters())
+        for parameter in parameters[: len(parameters) // 4]:
+            parameter.requires_grad_(False)
+    return network
+
+
+def _fit(name: str, network: Network, photos: Sequence[BoxedPhoto], epochs: int, run: Run) -> History:
     batch_size = 64 if run.device.type == "cuda" else 16
-    backbone_rate = 0.02 if spec is _TEACHER else 0.5
+    backbone_rate = 0.02 if is_transformer(network) else 0.5
     stage = Stage(
         name,
         _CentreLoss(network),
@@ -73,20 +80,15 @@ def _fit(
         weight_decay=0.03,
         rate_factor=lambda parameter: backbone_rate if ".backbone." in parameter else 1,
     )
-    return network, fit(stage, run)
+    return fit(stage, run)
 
 
-def _model_labelled(teacher: Network, photos: Sequence[Path], run: Run) -> list[BoxedPhoto]:
-    runner = TorchRunner(_TEACHER, network_weights(teacher), run.device)
+def _model_labelled(runner: Runner, photos: Sequence[Path], run: Run) -> list[BoxedPhoto]:
     locator = NoseLocator(runner, {**THRESHOLDS, "fills": np.inf})
 
-    def label(path: Path) -> BoxedPhoto | None:
-        try:
-            pixels = read_photo(path, at_least=SIDE)
-        except PhotoError:
-            return None
+    def boxed(path: Path, pixels: Pixels, sightings: list[Sighting]) -> BoxedPhoto | None:
         height, width = pixels.shape[:2]
-        noses = [seen for seen in locator.sight(pixels) if seen.confidence > _NOTHING]
+        noses = [seen for seen in sightings if seen.confidence > _NOTHING]
         if not noses or any(seen.confidence < _SURE for seen in noses):
             return None
         boxes = tuple(
@@ -100,7 +102,12 @@ def _model_labelled(teacher: Network, photos: Sequence[Path], run: Run) -> list[
         )
         return BoxedPhoto(path, boxes, path.name)
 
-    labelled = map_each(label, photos, "Labelling with the teacher", run.options.progress)
+    def label(paths: Sequence[Path]) -> list[BoxedPhoto | None]:
+        pictures = [shrink(read_photo(path, at_least=SIDE), SEARCHED_SIDE) for path in paths]
+        return list(map(boxed, paths, pictures, locator.sight(pictures)))
+
+    photos = readable(photos, Path, run)
+    labelled = map_chunks(label, photos, "Labelling with the teacher", run.options.progress)
     return [photo for photo in labelled if photo]
 
 
@@ -125,12 +132,17 @@ def train_locator(
         epochs = options.epochs or (30 if run.device.type == "cuda" else 10)
         summary = f"{len(kept)} photos with nose boxes, {len(empty)} with no dog's nose"
         history: History = []
+        network = _start(spec, run)
         if extra:
-            teacher, history = _fit("teacher", _TEACHER, photos, -(-epochs // 2), run)
-            labelled = _model_labelled(teacher, extra, run)
+            # A CPU cannot fine-tune the transformer, so there the small network teaches itself.
+            gpu = run.device.type == "cuda"
+            teacher_spec, teacher = (_TEACHER, _start(_TEACHER, run)) if gpu else (spec, network)
+            history = _fit("teacher", teacher, photos, -(-epochs // 2), run)
+            runner = make_runner(teacher_spec, network_weights(teacher), options.device)
+            labelled = _model_labelled(runner, extra, run)
             photos += labelled
-            summary += f", {len(labelled)} model-labelled by a fine-tuned DINOv2"
-        network, rows = _fit("locator", spec, photos, epochs, run)
+            summary += f", {len(labelled)} model-labelled by a fine-tuned {teacher_spec.backbone}"
+        rows = _fit("locator", network, photos, epochs, run)
         card = Card(
             "locator",
             options.recipe,

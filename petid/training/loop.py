@@ -105,6 +105,9 @@ class _Descent:
             part.load_state_dict(state[name])
 
     def advance(self, objective: nn.Module, batch: tuple[Tensor, ...]) -> None:
+        torch.manual_seed(
+            hash((self.run.options.seed, self.step, self.run.rank)) % 2**63
+        )  # dropout
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * (
                 _annealed(self.step, self.steps) if self.stage.anneal else 1

@@ -20,6 +20,7 @@ from petid.training.run import Run
 RIDGES = NetworkSpec("ridges", 224, trained=True, options={"width": 32})
 _VIEWS = 4  # of each skin
 _PROBES = 384  # spots of a view that are looked for in the next
+_BATCHES_PER_EPOCH = 250
 _SHARPNESS = 14
 _OTHER_DOG_MARGIN = 1.5
 _NEAR, _FAR = 4.0, 9.0  # px of skin: nearer is the same spot, farther another; between, neither
@@ -70,8 +71,8 @@ def fit_ridge_network(photos: Sequence[Path], run: Run) -> tuple[Network, Histor
         _FindTheSpot(network),
         _Skins(photos, 6),
         data=f"{len(photos)} photos",
-        epochs=run.options.epochs or 20,
-        batches_per_epoch=250,
+        epochs=run.options.epochs or 24,
+        batches_per_epoch=_BATCHES_PER_EPOCH,
         learning_rate=4e-3,
         weight_decay=0.02,
     )

@@ -1,6 +1,5 @@
 """The options of one training run, and its place among the processes that torchrun started."""
 
-import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from pathlib import Path
 import torch
 from torch import distributed
 
+from petid import shards
 from petid.atomic import replacing
 from petid.errors import InputError, ModelError, TrainingError
 from petid.models.folder import Model
@@ -103,7 +103,7 @@ def training_run(
     name = task if options.recipe == "best" else f"{task}-{options.recipe}"
     folder = Path(options.out or TRAINED / name)
     check_destination(folder)
-    rank, world = int(os.environ.get("RANK", "0")), int(os.environ.get("WORLD_SIZE", "1"))
+    rank, world = shards.rank(), shards.world()
     if rank:
         options = replace(options, progress=silent, notify=_unheard)
     run = Run(options, folder, choose_device(options.device), rank, world)

@@ -1,0 +1,1 @@
+"""Speed and accuracy measurements; docs/figures.md holds their current results."""

@@ -1,0 +1,86 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from petid.errors import ModelError, OutputError
+from petid.models.card import Card, NetworkSpec
+from petid.models.compile import agrees
+from petid.models.folder import Model
+from petid.models.runtime import CompiledRunner
+from petid.models.store import BUNDLED, open_model, publish
+from petid.models.torch_runtime import TorchRunner
+from petid.photos.drawn import draw_nose
+
+
+def model(value, **fields):
+    return Model(Card("catdog", "best", {}, **fields), {"head/weight": np.float32([value])})
+
+
+def test_publishing_keeps_the_model_it_replaces():
+    first, second = (publish(model(value), Path("weights/catdog")) for value in (1, 2))
+    assert open_model("catdog").card.fingerprint == second.card.fingerprint
+    assert open_model("catdog", "weights/catdog.previous/1").card == first.card
+
+
+def test_a_folder_of_other_things_is_not_replaced(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(OutputError, match="other than a model"):
+        publish(model(1), tmp_path)
+
+
+def test_an_outdone_model_is_used_only_when_named():
+    publish(model(1, outdone="validated worse"), Path("weights/catdog"))
+    assert open_model("catdog").folder == BUNDLED / "catdog"
+    assert open_model("catdog", "weights/catdog").card.outdone
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        ("model.safetensors", lambda data: data[:-1] + b"\1", "not the ones on its card"),
+        ("model.safetensors", lambda data: data[:20], "restore it"),
+        ("card.json", lambda data: data[:20], "restore it"),
+        (
+            "card.json",
+            lambda d: json.dumps(json.loads(d) | {"format_version": 2}).encode(),
+            "newer",
+        ),
+    ],
+)
+def test_a_damaged_folder_is_refused(tmp_path, name, damage, message):
+    model(1).save(tmp_path)
+    (tmp_path / name).write_bytes(damage((tmp_path / name).read_bytes()))
+    with pytest.raises(ModelError, match=message):
+        open_model("catdog", tmp_path)
+
+
+def test_a_model_of_another_task_is_refused():
+    with pytest.raises(ModelError, match="holds a nose model"):
+        open_model("catdog", BUNDLED / "nose")
+
+
+def test_the_compiled_network_agrees_with_torch_and_mends_its_cache(
+    nose_model, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("PETID_CACHE", str(tmp_path / "cache"))
+    spec, weights = nose_model.card.networks["ridges"], nose_model.weights("ridges")
+    noses = draw_nose(7, side=spec.size)[None]
+    expected = TorchRunner(spec, weights, torch.device("cpu"))(noses)
+    assert np.allclose(CompiledRunner(spec, weights)(noses), expected, atol=1e-3)
+    [graph] = (tmp_path / "cache").glob("*.onnx")
+    assert not agrees(graph, noses, expected[:, ::-1])
+    graph.write_bytes(b"damaged")
+    assert np.allclose(CompiledRunner(spec, weights)(noses), expected, atol=1e-3)
+
+
+def test_a_backbone_that_cannot_be_had_is_one_line(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    spec = NetworkSpec("pooled", 32, "test_resnet.r160_in1k")
+    with pytest.raises(ModelError, match="downloads once"):
+        TorchRunner(spec, {}, torch.device("cpu"))
+    with pytest.raises(ModelError, match="neither a timm model"):
+        TorchRunner(replace(spec, backbone="no_such_network"), {}, torch.device("cpu"))
