@@ -60,20 +60,22 @@ def small(track: Path) -> None:
                         firsts.append(match.candidates[0].dog.name == dog)
                         named.append(firsts[-1] and match.verdict == "match")
                     verdicts += [
-                        match.verdict for match in registry.match(rng.sample(strangers, 120))
+                        match.verdict for match in registry.match(rng.sample(strangers, 60))
                     ]
             print(
-                f"{size} dogs: rank-1 {_share(firsts)}; named right {_share(named)}; strangers named "
-                f"{_share([v == 'match' for v in verdicts])}, unknown "
+                f"{size} dogs: rank-1 {_share(firsts)}; named right {_share(named)}; "
+                f"strangers named {_share([v == 'match' for v in verdicts])}, unknown "
                 f"{_share([v == 'unknown' for v in verdicts])}"
             )
     own = [(query, rng.choice(enrolled[dog])) for dog, query in queries.items()]
     other = [
         (query, rng.choice(enrolled[rng.choice([each for each in dogs if each != dog])]))
-        for _ in range(4)
+        for _ in range(2)
         for dog, query in queries.items()
     ]
-    scores = np.array([c.score for c in petid.verify_pairs(own + other[: len(own)], model=model)])
+    batch = petid.verify_pairs(own + other[: len(own)], model=model)
+    scores = np.array([comparison.score for comparison in batch])
+    print(f"batch, different dogs: {dict(Counter(c.verdict for c in batch[len(own) :]))}")
     print(f"verify as a batch: AUC {auc(*np.split(scores, 2)):.4f}")
     for name, pairs in (("one dog", own), ("different dogs", other)):
         alone = Counter(petid.verify(*pair, model=model).verdict for pair in pairs)

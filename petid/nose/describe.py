@@ -31,6 +31,16 @@ def turn(crop: Pixels, degrees: float) -> Pixels:
     return np.asarray(turned, np.uint8)
 
 
+def _stood_up(crop: Pixels, tilt: float) -> Pixels:
+    """By quarter turns only: the blur and filled corners of any other turn spoil the features."""
+    return np.ascontiguousarray(np.rot90(crop, -round(tilt / 90))) if abs(tilt) > 50 else crop
+
+
+def _straightened(crop: Pixels, tilt: float) -> Pixels:
+    view = resize(crop, *2 * [max(224, min(448, *crop.shape[:2]))])
+    return turn(view, -tilt) if abs(tilt) > 10 else view
+
+
 class Describer:
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -45,18 +55,18 @@ class Describer:
         size = self.model.card.networks[name].size
         return self.model.runner(name)(np.stack([resize(crop, size, size) for crop in crops]))
 
-    def straighten(self, crops: Sequence[Pixels]) -> list[Pixels]:
-        """Square views with the nostrils level. All that follows works on these."""
-        views = [resize(crop, *2 * [max(224, min(448, *crop.shape[:2]))]) for crop in crops]
+    def tilts(self, crops: Sequence[Pixels]) -> list[float]:
+        """Degrees anticlockwise from having the nostrils level."""
         if "upright" not in self.model.card.networks:
-            return views
-        cosine, sine = self.run("upright", views).T
-        angles = np.degrees(np.arctan2(sine, cosine))
-        least = self.model.card.thresholds["least_turn"]
-        return [
-            turn(view, -float(angle)) if abs(angle) > least else view
-            for view, angle in zip(views, angles, strict=True)
-        ]
+            return [0.0] * len(crops)
+        cosine, sine = self.run("upright", crops).T
+        return np.degrees(np.arctan2(sine, cosine)).tolist()
+
+    def stand_up(self, crops: Sequence[Pixels]) -> list[Pixels]:
+        return list(map(_stood_up, crops, self.tilts(crops)))
+
+    def straighten(self, crops: Sequence[Pixels]) -> list[Pixels]:
+        return list(map(_straightened, crops, self.tilts(crops)))
 
     def features(self, views: Sequence[Pixels]) -> NDArray[np.float16]:
         parts = []
@@ -75,7 +85,6 @@ class Describer:
     def describe(self, crops: Sequence[Pixels]) -> list[Print]:
         if not crops:
             return []
-        views = self.straighten(crops)
-        return [
-            Print(*parts) for parts in zip(self.features(views), self.ridges(views), strict=True)
-        ]
+        tilts = self.tilts(crops)
+        features = self.features(list(map(_stood_up, crops, tilts)))
+        return list(map(Print, features, self.ridges(list(map(_straightened, crops, tilts)))))

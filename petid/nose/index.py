@@ -12,7 +12,9 @@ from petid.nose.describe import Print
 from petid.nose.ridges import RidgeProbe
 from petid.parallel import map_each
 
-SHORTLIST = 24  # photos whose ridges are compared
+SHORTLIST = 16  # photos whose ridges are compared
+# Among a few dogs, one breed in one room looks alike; so looks alone must never reach a name.
+_MOST_BY_LOOKS = 1.6
 MOST_FITTED = 4000  # photos; more cost time and teach the adaptation little
 
 FetchRidges = Callable[[Sequence[int]], Sequence[NDArray[np.int8]]]
@@ -113,6 +115,7 @@ class Index:
             return standing
         limits = self.space.thresholds
         expected = self.space.among_strangers(self.plain @ self.space.plain(features))
+        expected = _MOST_BY_LOOKS * np.tanh(expected / _MOST_BY_LOOKS)
         trust = max(0.0, float(np.log(self.dog_count / 4) / np.log(limits["crowd"] / 4)))
         return trust * standing + (1 - trust) * expected
 

@@ -23,7 +23,7 @@ _SCENE = 320  # px of the first look, which finds noses down to a thirtieth of t
 _NEAR = 128  # px of the close looks
 _CLOSE_UP = 72  # px to which a photo is shrunk to see whether it is all nose
 _SECOND_LOOK = 2.5  # window, in nose widths
-_WORTH_A_LOOK = 0.08
+_WORTH_A_LOOK, _PLAINLY_CLOSE = 0.08, 0.68  # confidences
 _MOST_NOSES = 4
 
 NO_NOSE = "no dog's nose found: photograph it from the front, close enough to fill the frame"
@@ -138,9 +138,11 @@ class NoseLocator:
             seen |= {w: w.sightings(cells) for w, cells in zip(alike, outputs, strict=True)}
         return [seen[window] for window in windows]
 
+    def _large(self, seen: Sighting, pixels: Pixels) -> bool:
+        return seen.side > self._thresholds["fills"] * max(pixels.shape[:2])
+
     def _fills(self, seen: Sighting, pixels: Pixels) -> bool:
-        large = seen.side > self._thresholds["fills"] * max(pixels.shape[:2])
-        return large and seen.confidence > self._thresholds["close_up"]
+        return self._large(seen, pixels) and seen.confidence > self._thresholds["close_up"]
 
     def sight(self, photos: Sequence[Pixels]) -> list[list[Sighting]]:
         """For each photo, everything that might be a nose, surest first."""
@@ -149,12 +151,19 @@ class NoseLocator:
             [seen for seen in _apart(sightings) if self._fills(seen, pixels)][:1]
             for pixels, sightings in zip(photos, close, strict=True)
         ]
-        scenes = [place for place, filling in enumerate(found) if not filling]
+        # A dark face can pass for a nose, so a doubtful close-up competes with what is inside it.
+        scenes = [
+            place
+            for place, filling in enumerate(found)
+            if not filling or filling[0].confidence < _PLAINLY_CLOSE
+        ]
         wide = self._look([_Window.scene(photos[place]) for place in scenes])
         guesses = [
             (place, guess)
             for place, sightings in zip(scenes, wide, strict=True)
-            for guess in _apart(close[place] + sightings)
+            for guess in _apart(
+                [s for s in close[place] + sightings if not self._large(s, photos[place])]
+            )
         ]
         # At the size that the network knows best the box is truer, and most false alarms vanish.
         again = self._look([_Window.around(photos[place], guess) for place, guess in guesses])

@@ -8,9 +8,9 @@ import numpy as np
 from petid.photos.decode import Pixels, resize
 
 LEAST_WIDTH = 64  # px
-_LEAST_SHARPNESS = 0.16
-_LEAST_BRIGHTNESS = 14  # of 255
-_MOST_GLARE = 0.25
+_LEAST_SHARPNESS = 0.28
+_LEAST_BRIGHTNESS = 22  # of 255
+_MOST_GLARE = 0.2
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from typing import Literal
 from petid.errors import InputError
 
 FALSE_MATCH_RATE = 0.005
+FEW_DOGS = 3  # up to here, one limit rules dogs out
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,22 @@ class Limits:
             )
         crowd = math.log(max(dogs, 1))
         match = thresholds["origin"] + thresholds["slope"] * (crowd - math.log(false_match_rate))
+        # Short of the tail, scores thin out faster, so a looser rate earns only half the relief.
+        match += thresholds["slope"] / 2 * max(0, math.log(false_match_rate / FALSE_MATCH_RATE))
         # An enrolled dog's own score does not rise with the crowd, so this limit stops rising.
         unknown = min(
-            thresholds["unknown_alone"] + thresholds["unknown_slope"] * crowd,
+            thresholds["unknown_alone"]
+            + thresholds["unknown_slope"] * math.log(max(1, dogs / FEW_DOGS)),
             thresholds["unknown_most"],
         )
         return cls(match, min(unknown, match), false_match_rate)
 
+    def rivals(self, best: float, second: float) -> bool:
+        """Whether the runner-up could be named too, and is not far behind."""
+        return second >= max(self.match, best / 2)
+
     def identify(self, best: float, second: float) -> Literal["match", "review", "unknown"]:
-        if best >= self.match > second:
+        if best >= self.match and not self.rivals(best, second):
             return "match"
         return "unknown" if best < self.unknown else "review"
 

@@ -74,7 +74,7 @@ def draw_skin(rng: np.random.Generator, shape_seed: int) -> Skin:
     black, liver = np.array([0.2, 0.2, 0.22]), np.array([0.62, 0.4, 0.36])
     pigment = np.clip(rng.uniform(-0.6, 0.9) + 0.15 * noise(rng, 7), 0, 1)[..., None]
     coat = np.array([1, 0.86, 0.7]) ** rng.uniform(0, 2.5) * rng.uniform(0.25, 0.9)
-    strands = cv2.resize(rng.standard_normal((900, 9), dtype=np.float32), (SIDE, 900))
+    strands = cv2.resize(rng.standard_normal((900, 24), dtype=np.float32), (SIDE, 900))
     polar = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
     hair = cv2.warpPolar(strands, (SIDE, SIDE), (SIDE / 2, SIDE / 2), SIDE * 0.75, polar)
     colour = (black + (liver - black) * pigment) * (bare + 0.06 * nose)[..., None]
@@ -132,5 +132,6 @@ def draw_nose(dog: int, view: int = 0, side: int = 256) -> NDArray[np.uint8]:
     skin = draw_skin(np.random.default_rng([0, dog]), dog)
     rng = np.random.default_rng([1, dog, view])
     lit = shine_on(skin, rng.normal((0, -0.5), 0.25), rng.uniform(0.3, 0.6))
-    exposed = np.clip(lit * np.float32(rng.uniform(0.9, 1.25)), 0, 1)
-    return photograph(exposed, pose(skin, rng, side, strength=0.6))
+    exposed = lit * np.float32(rng.uniform(0.9, 1.25))
+    grain = 0.02 * noise(rng, SIDE // 2)[..., None]  # or every drawn dog's edges would agree
+    return photograph(np.clip(exposed + grain, 0, 1), pose(skin, rng, side, strength=0.6))

@@ -50,7 +50,9 @@ def _unlike(desk: Desk, captures: Sequence[Capture], dog: Dog) -> bool:
         number = roll.dog_ids.index(dog.id)
         own = np.flatnonzero(roll.index.dogs == number).tolist()
         best = max(roll.index.search(c.print, own).scores[number] for c in captures if c.print)
-    return bool(best < Limits.of(desk.model.card.thresholds, 1, FALSE_MATCH_RATE).unknown)
+    # Scores spread wider in a crowd, but this stranger has had one try and not one for each dog.
+    tries = round(len(roll.dog_ids) ** 0.45)
+    return bool(best < Limits.of(desk.model.card.thresholds, tries, FALSE_MATCH_RATE).unknown)
 
 
 def doubts(desk: Desk, captures: Sequence[Capture], dog: Dog | None, microchip: str) -> list[str]:

@@ -60,7 +60,7 @@ def identify(desk: Desk, captures: Sequence[Capture], rate: float, top: int) -> 
             "review": "not sure: check the candidates' photos and microchips",
             "unknown": "like none of the enrolled dogs" if roll else "no dog is enrolled yet",
         }[verdict]
-        if second >= limits.match:
+        if limits.rivals(first, second):
             remark = "fits two records, which may be one dog; `petid gallery audit` lists such"
         poor = all(capture.advice for capture in pooled)
         if not any(capture.usable for capture in pooled) or (poor and verdict != "match"):

@@ -30,9 +30,9 @@ _BACKBONE = "mobilenetv3_large_100.ra_in1k"
 _TEACHER = NetworkSpec("locator", SIDE, "vit_small_patch14_dinov2.lvd142m", True, {"teacher": True})
 THRESHOLDS = {
     "nose": 0.4,  # least confidence
-    "close_up": 0.2,  # the same for a nose that fills the frame, where there is less to mistake
+    "close_up": 0.4,  # the same for a nose that fills the frame
     "fills": 0.55,  # share of the photo's longer side from which a nose fills the frame
-    "framing": 1.0,  # side of the crop over the mean side of the box
+    "framing": 0.92,  # side of the crop over the mean side of the box
 }
 _SURE, _NOTHING = 0.35, 0.2  # the teacher's labels count only outside this range
 
@@ -66,7 +66,9 @@ def _start(spec: NetworkSpec, run: Run) -> Network:
     return network
 
 
-def _fit(name: str, network: Network, photos: Sequence[BoxedPhoto], epochs: int, run: Run) -> History:
+def _fit(
+    name: str, network: Network, photos: Sequence[BoxedPhoto], epochs: int, run: Run
+) -> History:
     batch_size = 64 if run.device.type == "cuda" else 16
     backbone_rate = 0.02 if is_transformer(network) else 0.5
     stage = Stage(

@@ -34,18 +34,17 @@ _PRIOR_NOSES, _PRIOR_VIEWS, _PRIOR_DIRECTIONS = 500, 3, 256
 
 # Chosen on the Pet Biometric Challenge's training dogs; docs/matching.md explains each.
 THRESHOLDS = {
-    "least_turn": 10.0,
-    "crowd": 200.0,
-    "stranger_mean": 0.0,
-    "stranger_spread": 0.3,
-    "ridge_chance": 0.13,
-    "ridge_weight": 50.0,
-    "origin": 1.2,
-    "slope": 0.55,
-    "unknown_alone": 1.5,
-    "unknown_slope": 0.4,
-    "unknown_most": 4.0,
-    "unlike": 0.5,
+    "crowd": 110.0,
+    "stranger_mean": 0.268,
+    "stranger_spread": 0.096,
+    "ridge_chance": 0.07,
+    "ridge_weight": 70.0,
+    "origin": -1.5,
+    "slope": 0.87,
+    "unknown_alone": 0.4,
+    "unknown_slope": 0.856,
+    "unknown_most": 5.18,
+    "unlike": 0.0,
 }
 
 

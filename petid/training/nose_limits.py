@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from petid.evaluation.tracks import Searched
 from petid.nose.adapt import unit
+from petid.nose.verdict import FEW_DOGS
 
 _ENOUGH_DOGS = 40  # to see the tail of the strangers' scores
 _TAIL_STARTS = 0.01  # share of the pairs of different dogs
@@ -37,7 +38,7 @@ def fit_limits(tracks: Mapping[str, Searched], default: Mapping[str, float]) -> 
         "origin": float((different[places] - slope * rarity).max()),
         "slope": float(slope),
         "unknown_alone": float(alone),
-        "unknown_slope": float((most - alone) / np.log(dogs)),
+        "unknown_slope": float((most - alone) / np.log(dogs / FEW_DOGS)),
         "unknown_most": float(most),
         "unlike": float(min(alone, np.quantile(found.scores[found.own], 0.02))),
     }

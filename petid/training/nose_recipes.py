@@ -156,9 +156,7 @@ def _adapted_layers(noses: Noses, describer: Describer, run: Run) -> dict[str, N
     if run.options.resume and file.exists():
         return {name: np.array(array) for name, array in safetensors.numpy.load_file(file).items()}
     features = map_chunks(
-        lambda paths: list(
-            describer.features(describer.straighten([read_photo(p) for p in paths]))
-        ),
+        lambda paths: list(describer.features(describer.stand_up([read_photo(p) for p in paths]))),
         [noses.paths[row] for row in rows],
         "Reading noses",
         run.options.progress,
@@ -186,13 +184,13 @@ def best(noses: Noses, default: Model, run: Run) -> Learnt:
     batches = PhotoBatches(
         noses.dogs,
         DogsTimesPhotos(noses.photos_of, dogs, each),
-        _Views.make(noses, spec.size, describer.straighten, run),
+        _Views.make(noses, spec.size, describer.stand_up, run),
         augment.nose_views(spec.size),
     )
     objective = MetricLearning(network, len(noses.names), _WIDTH)
     count = -(-len(noses.paths) // (dogs * each))
     stage = replace(
-        _stage(noses, objective, batches, 50 if gpu else 7, count, run),
+        _stage(noses, objective, batches, 36 if gpu else 4, count, run),
         learning_rate=1.5e-3,
         weight_decay=0.05,
         anneal=True,

@@ -93,9 +93,9 @@ def test_the_limit_rises_with_the_gallery_so_that_false_names_do_not(nose_model)
     thresholds = nose_model.card.thresholds
     rng = np.random.default_rng(0)
     for dogs in (1, 30, 500):
-        scores = thresholds["origin"] + rng.exponential(thresholds["slope"], (8000, dogs))
-        named = scores.max(1) >= Limits.of(thresholds, dogs, 0.05).match
-        assert named.mean() == pytest.approx(0.05, abs=0.01)
+        scores = thresholds["origin"] + rng.exponential(thresholds["slope"], (20_000, dogs))
+        named = scores.max(1) >= Limits.of(thresholds, dogs, 0.005).match
+        assert named.mean() == pytest.approx(0.005, abs=0.002)
     with pytest.raises(InputError, match=r"0\.005 for 0\.5%"):
         Limits.of(thresholds, 1, 0.5)
 

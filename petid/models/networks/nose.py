@@ -62,7 +62,7 @@ class Embedder(Network):
         elif getattr(self.backbone, "output_fmt", None) == "NHWC":
             first, patches = [], maps.flatten(1, 2)
         else:
-            first, patches = [], maps.flatten(2).mT
+            first, patches = [], maps.flatten(2).transpose(1, 2)
         spread = (patches.var(1, unbiased=False) + 1e-4).sqrt()
         return self.neck(torch.cat([*first, patches.mean(1), spread], 1))
 
