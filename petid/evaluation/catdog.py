@@ -58,7 +58,7 @@ def evaluate_labelled(
     return Evaluation(
         model,
         measures,
-        [Curve("Calibration", "P(dog) given", "share that were dogs", lines)],  # type: ignore[arg-type]
+        [Curve("Calibration", "P(dog) given", "share that were dogs", lines)],
         [
             Mistake(
                 f"labelled {'dog' if truth[place] else 'cat'}, P(dog) {probability[place]:.3f}",

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Vectors = NDArray[np.float32]
+Vectors = NDArray[Any]  # float32
 
 WIDTH = 512
 _BETWEEN_DOGS = 0.05  # weight of the spread among dogs, which is whitened a little too

@@ -171,7 +171,14 @@ class NoseLocator:
             for seen in _apart([seen for seen in sightings if seen.overlaps(guess)])[:1]:
                 confidence = (guess.confidence * seen.confidence) ** 0.5
                 found[place].append(replace(seen, confidence=confidence))
-        return [_apart(sightings) for sightings in found]
+        return [self._settled(*each) for each in zip(found, photos, strict=True)]
+
+    def _settled(self, sightings: list[Sighting], pixels: Pixels) -> list[Sighting]:
+        """Two noses inside a close-up of one are its nostrils."""
+        noses = _apart(sightings)
+        filling = [seen for seen in sightings if self._fills(seen, pixels)]
+        sure = [seen for seen in noses if seen.confidence > self._thresholds["nose"]]
+        return filling[:1] if filling and len(sure) > 1 else noses
 
     def find(self, small: Pixels, size: tuple[int, int]) -> list[Nose]:
         """Square boxes in a photo of `size`, seen in its reduced copy; surest first.

@@ -49,7 +49,7 @@ def ridge_map(view: Pixels, descriptors: NDArray[np.float32]) -> NDArray[np.int8
     return np.clip(np.round(np.concatenate(parts)), -127, 127).astype(np.int8)
 
 
-def _unpack(ridges: NDArray[np.int8]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def _unpack(ridges: NDArray[np.int8]) -> tuple[NDArray, NDArray]:
     detail, descriptors = np.split(ridges.astype(np.float32), [SIDE * SIDE])
     return detail.reshape(SIDE, SIDE) / _DETAIL_SCALE, descriptors.reshape(_CELLS**2, -1)
 

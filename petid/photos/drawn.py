@@ -4,12 +4,13 @@ They serve the demo, the tests and the training of the ridge network. They prove
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Plane = NDArray[np.float32]
+Plane = NDArray[Any]  # float32
 SIDE = 256  # px of the square on which a nose is drawn
 _Y, _X = np.mgrid[:SIDE, :SIDE].astype(np.float32)
 
@@ -57,28 +58,28 @@ def draw_ridges(rng: np.random.Generator) -> Plane:
 def draw_skin(rng: np.random.Generator, shape_seed: int) -> Skin:
     """One dog. `shape_seed` sets the outline and nostrils; `rng` the ridges, pigment and fur."""
     shape = np.random.default_rng(shape_seed)
-    x = (_X - SIDE / 2) / (SIDE / 2) + 0.015 * noise(rng, 6)
-    y = (_Y - SIDE / 2) / (SIDE / 2) + 0.015 * noise(rng, 6)
+    x = (_X - SIDE / 2) / (SIDE / 2) + 0.015 * noise(rng, 6) + 0.018 * noise(rng, 64)
+    y = (_Y - SIDE / 2) / (SIDE / 2) + 0.015 * noise(rng, 6) + 0.018 * noise(rng, 64)
     width = shape.uniform(0.8, 0.92) * (1 - shape.uniform(0.1, 0.3) * np.clip(y, 0, 1))
     power = shape.uniform(2.1, 2.8)
     radius = np.abs(x / width) ** power + np.abs(y / shape.uniform(0.7, 0.84)) ** power
-    nose = np.clip((1 - radius) * 12, 0, 1)
+    nose = np.clip((1 - radius) * 6, 0, 1)
 
     out, down = np.abs(x) - shape.uniform(0.36, 0.46), y - shape.uniform(-0.05, 0.15)
     hole = np.hypot(out / shape.uniform(0.15, 0.21), (down + 0.2 * out) / shape.uniform(0.14, 0.21))
     slit = np.exp(-(((down - 0.12 + out * out * shape.uniform(0.3, 1.2)) / 0.035) ** 2)) * (out > 0)
     groove = np.exp(-((x / 0.016) ** 2)) * np.clip((y - shape.uniform(0, 0.3)) * 6, 0, 1)
-    hollow = np.maximum.reduce([np.clip((1.2 - hole) * 2.5, 0, 1), 0.8 * slit, 0.75 * groove])
+    hollow = np.maximum.reduce([np.clip((1.35 - hole) * 1.5, 0, 1), 0.8 * slit, 0.75 * groove])
     bare = nose * (1 - hollow)
 
     black, liver = np.array([0.2, 0.2, 0.22]), np.array([0.62, 0.4, 0.36])
     pigment = np.clip(rng.uniform(-0.6, 0.9) + 0.15 * noise(rng, 7), 0, 1)[..., None]
     coat = np.array([1, 0.86, 0.7]) ** rng.uniform(0, 2.5) * rng.uniform(0.25, 0.9)
-    strands = cv2.resize(rng.standard_normal((900, 24), dtype=np.float32), (SIDE, 900))
+    strands = cv2.resize(rng.standard_normal((600, 40), dtype=np.float32), (SIDE, 600))
     polar = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
     hair = cv2.warpPolar(strands, (SIDE, SIDE), (SIDE / 2, SIDE / 2), SIDE * 0.75, polar)
     colour = (black + (liver - black) * pigment) * (bare + 0.06 * nose)[..., None]
-    colour += coat * ((1 - nose) * (1 + 0.16 * hair))[..., None]
+    colour += coat * ((1 - nose) * (1 + 0.22 * hair))[..., None]
     dome = np.sqrt(np.clip(1 - radius, 0, 1)) - 0.25 * hollow * nose
     return Skin(
         colour.astype(np.float32),
@@ -116,14 +117,14 @@ def pose(skin: Skin, rng: np.random.Generator, side: int, strength: float = 1) -
     offsets = np.dstack(np.meshgrid(*2 * [np.arange(side, dtype=np.float32) - side / 2]))
     centre = SIDE / 2 + rng.normal(0, 6 * strength, 2)
     points = cv2.transform(offsets, np.column_stack([linear, centre]))
-    depth = cv2.remap(_blur(skin.dome, 6), points, None, cv2.INTER_LINEAR) - 0.5  # type: ignore[call-overload]
+    depth = cv2.remap(_blur(skin.dome, 6), points, None, cv2.INTER_LINEAR) - 0.5
     parallax = depth[..., None] * rng.normal(0, 9 * strength, 2).astype(np.float32)
     wobble = np.dstack([noise(rng, 4, side), noise(rng, 4, side)]) * 1.5 * strength
     return np.asarray(points + parallax + wobble, np.float32)
 
 
 def photograph(lit: Plane, points: Plane) -> NDArray[np.uint8]:
-    view = cv2.remap(lit, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)  # type: ignore[call-overload]
+    view = cv2.remap(lit, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
     return np.asarray(view * 255, np.uint8)
 
 
@@ -133,5 +134,5 @@ def draw_nose(dog: int, view: int = 0, side: int = 256) -> NDArray[np.uint8]:
     rng = np.random.default_rng([1, dog, view])
     lit = shine_on(skin, rng.normal((0, -0.5), 0.25), rng.uniform(0.3, 0.6))
     exposed = lit * np.float32(rng.uniform(0.9, 1.25))
-    grain = 0.02 * noise(rng, SIDE // 2)[..., None]  # or every drawn dog's edges would agree
+    grain = 0.03 * noise(rng, SIDE // 2)[..., None]  # or every drawn dog's edges would agree
     return photograph(np.clip(exposed + grain, 0, 1), pose(skin, rng, side, strength=0.6))

@@ -43,7 +43,7 @@ class Desk:
             self.gallery.derived.set_adaptation(None)
 
     @contextmanager
-    def adding(self, refit: bool = False) -> Iterator[None]:
+    def adding(self, refit: bool | None = None) -> Iterator[None]:
         """One transaction in which photos may be added; they can be searched when it ends."""
         with self.gallery.transaction():
             self._check_model()

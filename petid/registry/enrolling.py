@@ -194,8 +194,8 @@ def enroll_many(desk: Desk, source: Path, cropped: bool, progress: Progress) -> 
             for dog, record, photos in batch:
                 dogs_added += not dog
                 photos_added += gallery.add_photos((dog or gallery.add_dog(record, [])).id, photos)
-    if photos_added > before / 20:
-        with desk.adding(refit=True):
-            pass
+    next(prepared, None)  # lets the workers go, and the refit have their cores
+    with desk.adding(refit=photos_added > before / 20 or None):
+        pass
     present = sum(len(entry.photos) for entry in entries) - len(paths)
     return BulkEnrolled(dogs_added, photos_added, present, tuple(problems))

@@ -129,16 +129,21 @@ class RollKeeper:
         photos = int(arrays.pop("photos")[0])
         return (Adaptation(**arrays) if arrays else None), photos
 
-    def settle(self, after_photo_id: int = 0, refit: bool = False) -> None:
-        """Give the photos after this one their vectors, in the transaction that added them."""
+    def settle(self, after_photo_id: int = 0, refit: bool | None = None) -> None:
+        """Give the photos after this one their vectors, in the transaction that added them.
+
+        Unless `refit` decides, the adaptation is refitted once the gallery has outgrown it.
+        """
         derived, count = self._gallery.derived, self._gallery.photo_count()
         adaptation, fitted_on = self._stored()
-        outgrown = fitted_on < MOST_FITTED and count > max(LIVE_PHOTOS, _REFIT_GROWTH * fitted_on)
-        if count <= LIVE_PHOTOS and (refit or not fitted_on):
-            if fitted_on:
-                derived.set_adaptation(None)
+        if refit is None:
+            refit = fitted_on < MOST_FITTED and count > max(LIVE_PHOTOS, _REFIT_GROWTH * fitted_on)
+        if refit and count <= LIVE_PHOTOS:
+            derived.set_adaptation(None)
             return
-        if refit or outgrown:
+        if not refit and not fitted_on:
+            return
+        if refit:
             adaptation, after_photo_id = self._fit(), 0
             arrays = {"photos": np.array([count]), **(vars(adaptation) if adaptation else {})}
             blob = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})

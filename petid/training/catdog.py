@@ -39,7 +39,7 @@ _SCREENS = {
 }
 _JUDGE = "vit_small_patch14_dinov2.lvd142m"
 _TINY = NetworkSpec("tiny-cnn", 208, trained=True)
-_SURE = {"glance": 4.5, "look": 3.5}  # calibrated logits at which a screen settles a photo
+_SURE = {"glance": 5.5, "look": 5.5}  # calibrated logits at which a screen settles a photo
 _LEAST_PET = 0.1  # share of its ImageNet belief; below it, only the judge can tell what it sees
 _NEITHER_QUANTILE = 0.004  # of real pets, which may be called neither
 _MOST_HELD_OUT = 1000

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from petid.nose.locate import BLANK, CELL, render
 from petid.photos.decode import Pixels, read_photo
+from petid.photos.drawn import draw_nose
 from petid.photos.layouts import BoxedPhoto
 from petid.training.batches import reseed
 
 SIDE = 224
+_DRAWN_SHARE = 0.02  # of the close views: no boxed photo is near enough to show ridges
 
 
 def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -49,14 +51,17 @@ class LocatorViews:
 
     def _view(self, rng: np.random.Generator, side: int) -> tuple[Pixels, NDArray]:
         """A square view and its noses as rows of centre x, centre y, width, height."""
-        photo = self._photos[rng.integers(len(self._photos))]
-        pixels = read_photo(photo.path)
+        if side < SIDE and rng.random() < _DRAWN_SHARE:
+            pixels, boxes = draw_nose(int(rng.integers(2**31))), np.array([(0, 0, 1, 1)])
+        else:
+            photo = self._photos[int(rng.integers(len(self._photos)))]
+            pixels, boxes = read_photo(photo.path), np.array(photo.boxes)
         size = np.array(pixels.shape[1::-1])
-        corners = np.array(photo.boxes).reshape(-1, 2, 2) * size
+        corners = boxes.reshape(-1, 2, 2) * size
         noses = np.hstack([corners.mean(1), np.maximum(corners[:, 1] - corners[:, 0], 2)])
         frame = None  # px of a tight crop's side, with grey around it
         if len(noses) and rng.random() < 0.8:
-            chosen = noses[rng.integers(len(noses))]
+            chosen = noses[int(rng.integers(len(noses)))]
             nose = chosen[2:].mean()
             if side < SIDE and nose > 30 and rng.random() < 0.75:
                 frame = rng.uniform(60, 84)
@@ -72,10 +77,10 @@ class LocatorViews:
             frame = rng.uniform(60, 84) if side < SIDE and rng.random() < 0.6 else None
 
         margin = int(side * 1.3)  # so that turning brings no corner into view
-        view = render(pixels, *centre, zoom, margin, margin)
+        view = render(pixels, centre[0], centre[1], zoom, margin, margin)
         photographed = (view != BLANK).any(2).astype(np.uint8)
         angle = rng.normal(0, 12) if rng.random() < 0.85 else rng.uniform(-90, 90)
-        turn = cv2.getRotationMatrix2D((margin / 2, margin / 2), angle, 1)
+        turn: NDArray = cv2.getRotationMatrix2D((margin / 2, margin / 2), angle, 1)
         turn[:, 2] -= (margin - side) / 2
         if rng.random() < 0.5:
             turn[0] = np.array([0, 0, side]) - turn[0]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
+import torch
 from numpy.typing import NDArray
 from torch import nn
 
@@ -109,8 +110,8 @@ def _learnt(spec: NetworkSpec, network: Network, history: History) -> Learnt:
 def softmax(noses: Noses, default: Model, run: Run) -> Learnt:
     spec = NetworkSpec("embedder", 224, run.options.backbone or "resnet50.a1_in1k", trained=True)
     network = build_network(spec, pretrained=not run.options.from_scratch)
-    width = getattr(network.backbone, "head_hidden_size", network.backbone.num_features)
-    classes = nn.Linear(width, len(noses.names))  # type: ignore[arg-type]
+    blank = torch.zeros(1, spec.size, spec.size, 3)
+    classes = nn.Linear(network.eval()(blank).shape[1], len(noses.names))
     count, size = len(noses.paths), min(128, len(noses.paths))
     batches = PhotoBatches(
         noses.dogs,
@@ -143,10 +144,9 @@ def _transformer_rate(parameter: str) -> float:
     """Early blocks hold the general texture filters, and move least."""
     if ".backbone." not in parameter:
         return 1.0
-    block = re.search(r"blocks\.(\d+)", parameter)
-    return 0.06 * 0.88 ** max(
-        0, 11 - (int(block[1]) if block else 11 if ".norm." in parameter else -1)
-    )
+    if block := re.search(r"blocks\.(\d+)", parameter):
+        return 0.06 * 0.88 ** max(0, 11 - int(block[1]))
+    return 0.06 if ".norm." in parameter else 0.06 * 0.88**12
 
 
 def _adapted_layers(noses: Noses, describer: Describer, run: Run) -> dict[str, NDArray]:
@@ -174,11 +174,10 @@ def best(noses: Noses, default: Model, run: Run) -> Learnt:
     spec = _ON_GPU if gpu else _ON_CPU
     spec = replace(spec, backbone=run.options.backbone or spec.backbone)
     describer = Describer(default)
-    network = build_network(spec, pretrained=not run.options.from_scratch)
-    transformer = is_transformer(network)
+    transformer = is_transformer(build_network(spec, pretrained=False))
     if transformer:
         spec = replace(spec, size=224, options={**spec.options, "timm": {"drop_path_rate": 0.1}})
-        network = build_network(spec, pretrained=not run.options.from_scratch)
+    network = build_network(spec, pretrained=not run.options.from_scratch)
     layers = None if gpu else _adapted_layers(noses, describer, run)
     dogs, each = (64, 3) if gpu else (32, 2)
     batches = PhotoBatches(

@@ -23,7 +23,7 @@ def _patch(photo: Path, rng: np.random.Generator) -> drawn.Plane:
 def _varied_skin(photos: Sequence[Path], rng: np.random.Generator, shape_seed: int) -> drawn.Skin:
     """Real photos lend the fur, hairs and blotches that drawing alone does not have."""
     skin = drawn.draw_skin(rng, shape_seed)
-    patch = _patch(photos[rng.integers(len(photos))], rng)
+    patch = _patch(photos[int(rng.integers(len(photos)))], rng)
     if rng.random() < 0.25:
         relief = drawn.draw_ridges(rng) * float(rng.choice([0, rng.random()]))
         return replace(skin, colour=patch, ridges=relief, gloss=np.minimum(relief, 1))
@@ -38,7 +38,7 @@ def _varied_skin(photos: Sequence[Path], rng: np.random.Generator, shape_seed: i
 def _through_a_phone(view: Pixels, rng: np.random.Generator) -> Pixels:
     """Poor exposure, focus, shake, sensor noise, sharpening, few pixels and compression."""
     side = len(view)
-    grey = view.astype(np.float32) / 255
+    grey: drawn.Plane = view.astype(np.float32) / 255
     grey = grey ** float(np.exp(rng.normal(0, 0.25))) * float(np.exp(rng.normal(-0.15, 0.35)))
     grey *= np.exp(0.2 * drawn.noise(rng, int(rng.integers(2, 8)), side))
     if rng.random() < 0.5:

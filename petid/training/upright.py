@@ -34,12 +34,12 @@ class _Turned:
         )
 
     def _sample(self, rng: np.random.Generator) -> tuple[Pixels, list[float]]:
-        nose, size = self._noses[rng.integers(len(self._noses))], UPRIGHT.size
+        nose, size = self._noses[int(rng.integers(len(self._noses)))], UPRIGHT.size
         nose = np.ascontiguousarray(nose[:, :: rng.choice([1, -1])])
         angle = rng.normal(0, 20) if rng.random() < 0.55 else rng.uniform(-130, 130)
         centre = len(nose) / 2 * (1 + rng.normal(0, 0.05, 2))
         zoom = size * SURROUND / len(nose) * rng.uniform(0.85, 1.3)
-        matrix = cv2.getRotationMatrix2D(tuple(centre), angle, zoom)
+        matrix: NDArray = cv2.getRotationMatrix2D(tuple(centre), angle, zoom)
         matrix[:, 2] += size / 2 - centre
         view = cv2.warpAffine(nose, matrix, (size, size), borderMode=cv2.BORDER_REFLECT)
         radians = np.radians(angle)

@@ -1,7 +1,7 @@
 import numpy as np
 
 import petid
-from petid.photos.decode import read_photo, resize
+from petid.photos.decode import read_photo
 
 
 def test_a_ready_made_crop_is_left_whole_and_a_wall_has_no_nose():
@@ -20,9 +20,10 @@ def test_most_real_dogs_have_a_nose_and_few_cats_do(samples):
 
 
 def test_two_dogs_are_a_retake_and_not_a_pick(samples, quick_nose_model):
-    pug = resize(read_photo(samples / "formats/pug.heic"), 640, 640)
+    places = petid.locate(sorted((samples / "catdog/val/dogs").iterdir())[:8])
+    dog = read_photo(max(places, key=lambda place: [n.confidence for n in place.noses]).photo)
     with petid.Registry(model=quick_nose_model) as registry:
         registry.enroll("Drawn", petid.draw_nose(1), cropped=True)
-        [match] = registry.match(np.hstack([pug, pug[:, ::-1]]))
+        [match] = registry.match(np.hstack([dog, dog[:, ::-1]]))
     assert (match.verdict, match.candidates) == ("retake", ())
     assert match.reason.startswith("2 dogs in view")

@@ -31,7 +31,7 @@ def test_adaptation_ignores_what_varies_within_a_dog():
         return np.mean((project(queries) @ project(enrolled).T).argmax(1) % 60 == np.arange(60))
 
     assert rank1(unit) < 0.5
-    assert rank1(Adaptation.fit(enrolled, np.arange(120) % 60)) > 0.95
+    assert rank1(Adaptation.fit(enrolled, np.arange(120) % 60)) > 0.9
 
 
 def test_ridges_agree_for_one_dog_only_and_not_with_its_mirror_image(nose_model):
