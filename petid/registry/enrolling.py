@@ -11,7 +11,7 @@ from petid.errors import EnrolmentError, PhotoError
 from petid.gallery.records import Dog, NewPhoto, Record
 from petid.gallery.store import Gallery
 from petid.nose.index import Space
-from petid.nose.verdict import FALSE_MATCH_RATE, Limits
+from petid.nose.verdict import FALSE_MATCH_RATE, FEW_DOGS, Limits
 from petid.parallel import map_chunks
 from petid.photos.decode import photo_digest
 from petid.photos.layouts import Enrolment, read_enrolments
@@ -51,7 +51,8 @@ def _unlike(desk: Desk, captures: Sequence[Capture], dog: Dog) -> bool:
         own = np.flatnonzero(roll.index.dogs == number).tolist()
         best = max(roll.index.search(c.print, own).scores[number] for c in captures if c.print)
     # Scores spread wider in a crowd, but this stranger has had one try and not one for each dog.
-    tries = round(len(roll.dog_ids) ** 0.45)
+    # The floor is there because a needless stop costs less than a wrong name.
+    tries = max(2 * FEW_DOGS, round(len(roll.dog_ids) ** 0.45))
     return bool(best < Limits.of(desk.model.card.thresholds, tries, FALSE_MATCH_RATE).unknown)
 
 
@@ -119,13 +120,9 @@ def enroll_dog(
     photos, gallery = [capture.to_store() for capture in usable], desk.gallery
 
     def target() -> Dog | None:
-        return (
-            gallery.find(dog_id)
-            if dog_id
-            else None
-            if new
-            else _the_one_named(gallery, record.name)
-        )
+        if dog_id:
+            return gallery.find(dog_id)
+        return None if new else _the_one_named(gallery, record.name)
 
     if not force and (reasons := doubts(desk, usable, target(), record.microchip)):
         raise EnrolmentError(

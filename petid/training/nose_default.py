@@ -39,11 +39,11 @@ THRESHOLDS = {
     "stranger_spread": 0.096,
     "ridge_chance": 0.07,
     "ridge_weight": 70.0,
-    "origin": -1.5,
-    "slope": 0.87,
+    "origin": -1.99,
+    "slope": 0.96,
     "unknown_alone": 0.4,
-    "unknown_slope": 0.856,
-    "unknown_most": 5.18,
+    "unknown_slope": 0.832,
+    "unknown_most": 5.05,
     "unlike": 0.0,
 }
 

@@ -2,10 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
+import petid
 from petid.errors import InputError
 from petid.nose import copies
 from petid.nose.adapt import Adaptation, unit
 from petid.nose.describe import Describer, turn
+from petid.nose.locate import cut
 from petid.nose.quality import assess
 from petid.nose.ridges import RidgeProbe
 from petid.nose.verdict import Limits
@@ -51,16 +53,12 @@ def test_agreeing_points_follow_a_known_shift(nose_model):
 
 
 @pytest.mark.parametrize("degrees", [-60, 35])
-def test_a_turned_nose_is_straightened(nose_model, degrees):
-    nose = draw_nose(4)
-    straight, restored = Describer(nose_model).straighten([nose, turn(nose, degrees)])
-
-    def distance(view):
-        return np.abs(resize(view, 16, 16) - resize(straight, 16, 16).astype(int))[
-            3:-3, 3:-3
-        ].mean()
-
-    assert distance(restored) < 0.6 * distance(turn(nose, degrees))
+def test_the_turn_of_a_real_nose_is_measured(nose_model, samples, degrees):
+    places = petid.locate(sorted((samples / "catdog/val/dogs").iterdir())[:16])
+    noses = [cut(read_photo(place.photo), nose.box) for place in places for nose in place.noses]
+    describer = Describer(nose_model)
+    turned = describer.tilts([turn(resize(nose, 96, 96), degrees) for nose in noses])
+    assert np.median(np.subtract(turned, describer.tilts(noses))) == pytest.approx(degrees, abs=15)
 
 
 @pytest.mark.parametrize(

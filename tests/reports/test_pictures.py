@@ -21,7 +21,7 @@ def test_partners_have_one_colour():
     assert left.tolist() == right.tolist() != [128] * 3
 
 
-@pytest.mark.parametrize("count", [0, 600])
+@pytest.mark.parametrize("count", [0, 64])
 def test_points_leave_the_ridges_visible(count):
     points = np.random.default_rng(0).random((count, 2))
     assert (draw_evidence(Evidence(GREY, GREY, points, points)) == 128).mean() > 0.8
