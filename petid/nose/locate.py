@@ -3,28 +3,22 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from petid.errors import PhotoError
 from petid.models.folder import Model
 from petid.models.runtime import Runner
 from petid.models.store import ModelChoice, open_model
+from petid.nose.checker import Checker
+from petid.nose.windows import Sighting, Window, apart
 from petid.parallel import map_each
-from petid.photos.decode import PhotoSource, Pixels, photo_name, read_photo, resize, shrink
+from petid.photos.decode import PhotoSource, Pixels, photo_name, read_photo, shrink
 from petid.photos.find import gather
 from petid.progress import Progress, silent
 
-CELL = 8  # px of input for each cell of the network's output
-BLANK = 114  # the grey beyond a photo's edge, in training too
 SEARCHED_SIDE = 1280  # px to which a photo is reduced first
-_SCENE = 320  # px of the first look, which finds noses down to a thirtieth of the photo
-_NEAR = 128  # px of the close looks
-_CLOSE_UP = 72  # px to which a photo is shrunk to see whether it is all nose
-_SECOND_LOOK = 2.5  # window, in nose widths
-_WORTH_A_LOOK, _PLAINLY_CLOSE = 0.08, 0.68  # confidences
-_MOST_NOSES = 4
+_SCENES = (320, 576)  # px; the larger only if the smaller shows no sure nose
+_WORTH_A_CHECK, _SURE, _PLAINLY_CLOSE = 0.12, 0.7, 0.75  # confidences
 
 NO_NOSE = "no dog's nose found: photograph it from the front, close enough to fill the frame"
 
@@ -41,97 +35,21 @@ class Nose:
         return self.box[2] - self.box[0]
 
 
-@dataclass(frozen=True)
-class Sighting:
-    """A nose as the network outlines it, before it is framed."""
-
-    x: float
-    y: float
-    width: float
-    height: float
-    confidence: float
-
-    @property
-    def side(self) -> float:
-        return (self.width + self.height) / 2
-
-    def overlaps(self, other: "Sighting") -> bool:
-        reach = max(self.side, other.side) * 0.6
-        return abs(self.x - other.x) < reach and abs(self.y - other.y) < reach
-
-
-def _apart(sightings: list[Sighting]) -> list[Sighting]:
-    kept: list[Sighting] = []
-    for sighting in sorted(sightings, key=lambda seen: -seen.confidence):
-        if not any(map(sighting.overlaps, kept)):
-            kept.append(sighting)
-    return kept[:_MOST_NOSES]
-
-
-def render(pixels: Pixels, x: float, y: float, zoom: float, width: int, height: int) -> Pixels:
-    """A width × height view centred on (x, y), grey where the photo ends."""
-    left, top = x - width / 2 / zoom, y - height / 2 / zoom
-    x0, y0 = max(0, round(left)), max(0, round(top))
-    part = pixels[y0 : max(0, round(top + height / zoom)), x0 : max(0, round(left + width / zoom))]
-    view = np.full((height, width, 3), BLANK, np.uint8)
-    at_x, at_y = max(0, round((x0 - left) * zoom)), max(0, round((y0 - top) * zoom))
-    columns = min(width - at_x, round(part.shape[1] * zoom))
-    rows = min(height - at_y, round(part.shape[0] * zoom))
-    if min(rows, columns) > 0:
-        view[at_y : at_y + rows, at_x : at_x + columns] = resize(part, columns, rows)
-    return view
-
-
-@dataclass(frozen=True, eq=False)
-class _Window:
-    """A part of a photo for the network to look at; the arguments of `render`."""
-
-    pixels: Pixels
-    x: float
-    y: float
-    zoom: float
-    width: int = _NEAR
-    height: int = _NEAR
-
-    @classmethod
-    def close_up(cls, pixels: Pixels) -> "_Window":
-        height, width = pixels.shape[:2]
-        return cls(pixels, width / 2, height / 2, _CLOSE_UP / max(height, width))
-
-    @classmethod
-    def scene(cls, pixels: Pixels) -> "_Window":
-        height, width = pixels.shape[:2]
-        zoom = _SCENE / max(height, width)
-        columns, rows = (32 * max(1, -(-round(side * zoom) // 32)) for side in (width, height))
-        return cls(pixels, width / 2, height / 2, zoom, columns, rows)
-
-    @classmethod
-    def around(cls, pixels: Pixels, guess: Sighting) -> "_Window":
-        return cls(pixels, guess.x, guess.y, _NEAR / (_SECOND_LOOK * max(guess.side, 4)))
-
-    def view(self) -> Pixels:
-        return render(self.pixels, self.x, self.y, self.zoom, self.width, self.height)
-
-    def sightings(self, cells: NDArray) -> list[Sighting]:
-        heat = 1 / (1 + np.exp(-np.clip(cells[..., 0], -30, 30)))
-        peaks = (heat >= cv2.dilate(heat, np.ones((3, 3)))) & (heat > _WORTH_A_LOOK)
-        places = (np.argwhere(peaks)[:, ::-1] + 0.5 + cells[peaks, 1:3]) * CELL
-        centres = (places - np.array([self.width, self.height]) / 2) / self.zoom + [self.x, self.y]
-        sizes = np.exp(cells[peaks, 3:]) * CELL / self.zoom
-        return [Sighting(*row) for row in np.column_stack([centres, sizes, heat[peaks]]).tolist()]
-
-
 class NoseLocator:
-    def __init__(self, run: Runner, thresholds: Mapping[str, float]) -> None:
-        self._run, self._thresholds = run, thresholds
+    """A quick detector proposes; a checker that has seen the wider world confirms."""
+
+    def __init__(
+        self, run: Runner, thresholds: Mapping[str, float], check: Checker | None = None
+    ) -> None:
+        self._run, self._thresholds, self._check = run, thresholds, check
 
     @classmethod
     def of(cls, model: Model) -> "NoseLocator":
-        return cls(model.runner("locator"), model.card.thresholds)
+        return cls(model.runner("locator"), model.card.thresholds, Checker(model))
 
-    def _look(self, windows: Sequence[_Window]) -> list[list[Sighting]]:
+    def _look(self, windows: Sequence[Window]) -> list[list[Sighting]]:
         """Windows of one shape go through the network together."""
-        seen: dict[_Window, list[Sighting]] = {}
+        seen: dict[Window, list[Sighting]] = {}
         for shape in {(window.width, window.height) for window in windows}:
             alike = [window for window in windows if (window.width, window.height) == shape]
             outputs = self._run(np.stack([window.view() for window in alike]))
@@ -141,44 +59,60 @@ class NoseLocator:
     def _large(self, seen: Sighting, pixels: Pixels) -> bool:
         return seen.side > self._thresholds["fills"] * max(pixels.shape[:2])
 
-    def _fills(self, seen: Sighting, pixels: Pixels) -> bool:
-        return self._large(seen, pixels) and seen.confidence > self._thresholds["close_up"]
+    def _checked(self, pixels: Pixels, sightings: list[Sighting]) -> list[Sighting]:
+        likely = [seen for seen in sightings if seen.confidence > _WORTH_A_CHECK]
+        if not self._check or not likely:
+            return likely
+        first = np.array([seen.confidence for seen in likely])
+        odds = self._check.odds(pixels, likely, [self._large(seen, pixels) for seen in likely])
+        both = first * odds / (first * odds + 1 - first)
+        return [replace(seen, confidence=float(c)) for seen, c in zip(likely, both, strict=True)]
 
-    def sight(self, photos: Sequence[Pixels]) -> list[list[Sighting]]:
-        """For each photo, everything that might be a nose, surest first."""
-        close = self._look([_Window.close_up(pixels) for pixels in photos])
-        found = [
-            [seen for seen in _apart(sightings) if self._fills(seen, pixels)][:1]
-            for pixels, sightings in zip(photos, close, strict=True)
-        ]
-        # A dark face can pass for a nose, so a doubtful close-up competes with what is inside it.
-        scenes = [
-            place
-            for place, filling in enumerate(found)
-            if not filling or filling[0].confidence < _PLAINLY_CLOSE
-        ]
-        wide = self._look([_Window.scene(photos[place]) for place in scenes])
+    def _in_scenes(
+        self, photos: Sequence[Pixels], hints: Sequence[list[Sighting]], side: int
+    ) -> list[list[Sighting]]:
+        wide = self._look([Window.scene(pixels, side) for pixels in photos])
         guesses = [
             (place, guess)
-            for place, sightings in zip(scenes, wide, strict=True)
-            for guess in _apart(
-                [s for s in close[place] + sightings if not self._large(s, photos[place])]
+            for place, pixels in enumerate(photos)
+            for guess in apart(
+                [s for s in hints[place] + wide[place] if not self._large(s, pixels)]
             )
         ]
         # At the size that the network knows best the box is truer, and most false alarms vanish.
-        again = self._look([_Window.around(photos[place], guess) for place, guess in guesses])
+        again = self._look([Window.around(photos[place], guess) for place, guess in guesses])
+        found: list[list[Sighting]] = [[] for _ in photos]
         for (place, guess), sightings in zip(guesses, again, strict=True):
-            for seen in _apart([seen for seen in sightings if seen.overlaps(guess)])[:1]:
+            for seen in apart([seen for seen in sightings if seen.overlaps(guess)])[:1]:
                 confidence = (guess.confidence * seen.confidence) ** 0.5
                 found[place].append(replace(seen, confidence=confidence))
-        return [self._settled(*each) for each in zip(found, photos, strict=True)]
+        return list(map(self._checked, photos, map(apart, found)))
+
+    def sight(self, photos: Sequence[Pixels]) -> list[list[Sighting]]:
+        """For each photo, everything that might be a nose, surest first."""
+        close = self._look([Window.close_up(pixels) for pixels in photos])
+        found, open_ = [], []
+        for place, pixels in enumerate(photos):
+            filling = apart([seen for seen in close[place] if self._large(seen, pixels)])[:1]
+            # A dark face can pass for a nose, so a doubtful close-up competes with what is in it.
+            if not filling or filling[0].confidence < _PLAINLY_CLOSE:
+                filling = self._checked(pixels, filling)
+                open_.append(place)
+            found.append(filling)
+        for side in _SCENES:
+            pending = [photos[place] for place in open_]
+            scenes = self._in_scenes(pending, [close[place] for place in open_], side)
+            for place, sightings in zip(open_, scenes, strict=True):
+                found[place] += sightings
+                close[place] = []
+            open_ = [place for place in open_ if all(s.confidence < _SURE for s in found[place])]
+        return list(map(self._settled, found, photos))
 
     def _settled(self, sightings: list[Sighting], pixels: Pixels) -> list[Sighting]:
         """Two noses inside a close-up of one are its nostrils."""
-        noses = _apart(sightings)
-        filling = [seen for seen in sightings if self._fills(seen, pixels)]
-        sure = [seen for seen in noses if seen.confidence > self._thresholds["nose"]]
-        return filling[:1] if filling and len(sure) > 1 else noses
+        noses, least = apart(sightings), self._thresholds["nose"]
+        filling = [s for s in sightings if self._large(s, pixels) and s.confidence > least]
+        return filling[:1] if filling and sum(s.confidence > least for s in noses) > 1 else noses
 
     def find(self, small: Pixels, size: tuple[int, int]) -> list[Nose]:
         """Square boxes in a photo of `size`, seen in its reduced copy; surest first.
@@ -187,14 +121,12 @@ class NoseLocator:
         """
         width, height = size
         scale = max(height, width) / max(small.shape[:2])
-        noses = []
-        for seen in self.sight([small])[0]:
-            fills = self._fills(seen, small)
-            if fills and max(height, width) < 1.2 * min(height, width):
-                return [Nose((0, 0, width, height), round(seen.confidence, 3))]
-            if fills or seen.confidence > self._thresholds["nose"]:
-                noses.append(self._framed(seen, scale, width, height))
-        return noses
+        noses = [s for s in self.sight([small])[0] if s.confidence > self._thresholds["nose"]]
+        # Beside a sure nose, a doubtful one is more often an eye or a paw than another dog.
+        noses = noses[:1] + [seen for seen in noses[1:] if seen.confidence > _SURE]
+        if noses and self._large(noses[0], small) and max(size) < 1.2 * min(size):
+            return [Nose((0, 0, width, height), round(noses[0].confidence, 3))]
+        return [self._framed(seen, scale, width, height) for seen in noses]
 
     def _framed(self, seen: Sighting, scale: float, width: int, height: int) -> Nose:
         side = max(1, min(round(seen.side * scale * self._thresholds["framing"]), width, height))

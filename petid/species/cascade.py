@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from petid.errors import PhotoError
 from petid.models.folder import Model
+from petid.models.head import head_logits
 from petid.models.store import ModelChoice, open_model
 from petid.parallel import map_chunks
 from petid.photos.decode import PhotoSource, Pixels, photo_name, read_photo, resize
@@ -30,11 +31,6 @@ class Score:
 def stage_input(source: PhotoSource, size: int) -> Pixels:
     """The whole photo, squashed: a centre crop would cut off pets at the edge."""
     return resize(read_photo(source, at_least=size * 2 // 3), size, size)
-
-
-def head_logits(outputs: NDArray, head: dict[str, NDArray]) -> NDArray:
-    # In 32 bits, a label's last digit would depend on how many photos share its batch.
-    return outputs[:, :-1].astype(np.float64) @ head["weight"] + head["bias"]
 
 
 def blend(so_far: NDArray | None, logits: NDArray) -> NDArray:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import albumentations as A
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from sklearn.cluster import KMeans
@@ -18,15 +17,17 @@ from petid.errors import InputError
 from petid.evaluation.catdog import evaluate_labelled
 from petid.models.card import Card, NetworkSpec
 from petid.models.folder import Model, grouped
+from petid.models.head import head_logits
 from petid.models.networks import build_network, network_weights
 from petid.models.runtime import Runner, make_runner
 from petid.parallel import map_chunks, map_each
 from petid.photos.decode import Pixels, photo_digest
 from petid.photos.layouts import read_catdog
 from petid.photos.splits import split_by_group
-from petid.species.cascade import SUREST, blend, head_logits, likeness, stage_input
+from petid.species.cascade import SUREST, blend, likeness, stage_input
 from petid.training import augment
 from petid.training.batches import MakeBatch, Shuffled
+from petid.training.heads import fit_head, one_logit, validate
 from petid.training.intake import listed, readable
 from petid.training.loop import History, Stage, fit
 from petid.training.photo_batches import Classify, PhotoBatches
@@ -57,17 +58,6 @@ class _Photos:
 
     def take(self, chosen: Sequence[int] | NDArray) -> "_Photos":
         return _Photos([self.paths[index] for index in chosen], self.labels[np.array(chosen)])
-
-
-@dataclass(frozen=True)
-class _Rows:
-    features: NDArray[np.float32]
-    labels: NDArray[np.int64]
-    choose: Shuffled
-
-    def __call__(self, number: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
-        chosen = self.choose(number, rng)
-        return self.features[chosen], self.labels[chosen]
 
 
 def _split(data: Path, run: Run) -> tuple[_Photos, _Photos]:
@@ -109,49 +99,6 @@ def _batches(photos: _Photos, size: int, batch_size: int, views: A.Compose, run:
     )
 
 
-def _validator(objective: Classify, inputs: NDArray, labels: NDArray, run: Run) -> dict[str, float]:
-    parts = zip(torch.tensor(inputs).split(100), torch.tensor(labels).split(100), strict=True)
-    totals = sum(
-        torch.stack(objective(part.to(run.device), truth.to(run.device))) * len(truth)
-        for part, truth in parts
-    )
-    loss, accuracy = (torch.as_tensor(totals) / len(labels)).tolist()
-    return {"val_loss": loss, "val_accuracy": accuracy}
-
-
-def _one_logit(layer: nn.Linear) -> tuple[NDArray, NDArray]:
-    weight, bias = (part.detach().cpu().numpy() for part in (layer.weight, layer.bias))
-    return weight[1] - weight[0], bias[1:] - bias[:1]
-
-
-def _fit_head(
-    name: str,
-    train: tuple[NDArray, NDArray],
-    validation: tuple[NDArray, NDArray],
-    run: Run,
-) -> tuple[dict[str, NDArray], History]:
-    features, labels = train[0][:, :-1], train[1]
-    mean, spread = features.mean(0), features.std() * features.shape[1] ** 0.5
-    layer = nn.Linear(features.shape[1], 2)
-    nn.init.zeros_(layer.weight), nn.init.zeros_(layer.bias)
-    objective = Classify(layer)
-    held_out = (validation[0][:, :-1] - mean) / spread
-    stage = Stage(
-        name,
-        objective,
-        _Rows((features - mean) / spread, labels, Shuffled(len(labels), 256, run.options.seed)),
-        data=f"{len(labels)} photos",
-        epochs=run.options.epochs or 20,
-        batches_per_epoch=30,
-        learning_rate=0.05,
-        weight_decay=0.03,
-        validate=partial(_validator, objective, held_out, validation[1], run),
-    )
-    history = fit(stage, run)
-    weight, bias = _one_logit(layer)
-    return {"weight": weight / spread, "bias": bias - mean @ weight / spread}, history
-
-
 def _calibration(logits: NDArray, labels: NDArray) -> float:
     """The factor with the least log loss. Targets are softened as Platt did, so it stays finite."""
     target = (len(labels) + 1) / (len(labels) + 2)
@@ -191,7 +138,7 @@ def _cascade(train: _Photos, validation: _Photos, run: Run) -> Model:
             views, labels = draw(0, np.random.default_rng(run.options.seed))
             copies = [runner(views[start : start + 32]) for start in range(0, len(views), 32)]
             examples = (np.vstack([seen, *copies]), np.concatenate([photos.labels, labels]))
-        head, rows = _fit_head(name, examples, (held_out, validation.labels), run)
+        head, rows = fit_head(name, examples, (held_out, validation.labels), run)
         running = blend(running, head_logits(held_out, head))
         thresholds[f"{name}.calibration"] = _calibration(running, validation.labels)
         if name == "judge":
@@ -204,7 +151,7 @@ def _cascade(train: _Photos, validation: _Photos, run: Run) -> Model:
             thresholds[f"{name}.sure"] = _SURE[name]
             thresholds[f"{name}.pet"] = _LEAST_PET
             doubt = -np.abs(head_logits(seen, head)) * seen[:, -1]
-        arrays |= grouped(f"{name}.head", {key: np.float32(value) for key, value in head.items()})  # type: ignore[misc]
+        arrays |= grouped(f"{name}.head", head)
         history += rows
     return Model(Card("catdog", "best", networks, thresholds=thresholds, history=history), arrays)
 
@@ -222,12 +169,12 @@ def _tiny_cnn(train: _Photos, validation: _Photos, run: Run) -> Model:
         batches_per_epoch=min(1000, len(train.paths)),
         learning_rate=1e-4,
         anneal=False,
-        validate=partial(_validator, objective, held_out, validation.labels, run),
+        validate=partial(validate, objective, held_out, validation.labels, run),
     )
     history = fit(stage, run)
     weights, head = (
         network_weights(network),
-        dict(zip(("weight", "bias"), _one_logit(layer), strict=True)),
+        dict(zip(("weight", "bias"), one_logit(layer), strict=True)),
     )
     runner = make_runner(_TINY, weights, run.options.device)
     logits = head_logits(_outputs(runner, _TINY.size, validation, "Calibrating", run), head)

@@ -15,13 +15,15 @@ from petid.models.folder import Model, grouped
 from petid.models.networks import build_network, is_transformer, network_weights
 from petid.models.networks.base import Network
 from petid.models.runtime import Runner, make_runner
-from petid.nose.locate import SEARCHED_SIDE, NoseLocator, Sighting
+from petid.nose.locate import SEARCHED_SIDE, NoseLocator
+from petid.nose.windows import Sighting
 from petid.parallel import map_chunks
 from petid.photos.decode import Pixels, read_photo, shrink
 from petid.photos.find import find_photos
 from petid.photos.layouts import BoxedPhoto, read_boxes
 from petid.photos.splits import split_by_group
 from petid.training.intake import readable
+from petid.training.locator_checker import CHECKER, CONTEXT, fit_checker
 from petid.training.locator_views import SIDE, LocatorViews
 from petid.training.loop import History, Stage, fit
 from petid.training.run import Run, TrainOptions, training_run
@@ -29,8 +31,7 @@ from petid.training.run import Run, TrainOptions, training_run
 _BACKBONE = "mobilenetv3_large_100.ra_in1k"
 _TEACHER = NetworkSpec("locator", SIDE, "vit_small_patch14_dinov2.lvd142m", True, {"teacher": True})
 THRESHOLDS = {
-    "nose": 0.4,  # least confidence
-    "close_up": 0.4,  # the same for a nose that fills the frame
+    "nose": 0.3,  # least confidence
     "fills": 0.55,  # share of the photo's longer side from which a nose fills the frame
     "framing": 0.92,  # side of the crop over the mean side of the box
 }
@@ -145,17 +146,22 @@ def train_locator(
             photos += labelled
             summary += f", {len(labelled)} model-labelled by a fine-tuned {teacher_spec.backbone}"
         rows = _fit("locator", network, photos, epochs, run)
+        weights = network_weights(network)
+        proposer = NoseLocator(make_runner(spec, weights, options.device), THRESHOLDS)
+        head, checking = fit_checker(proposer, photos, run)
         card = Card(
             "locator",
             options.recipe,
-            {"locator": spec},
+            {"locator": spec, "checker": CHECKER, "context": CONTEXT},
             labels=["nose"],
             thresholds=THRESHOLDS,
             data=summary,
             terms=options.terms,
-            history=history + rows,
+            history=history + rows + checking,
         )
-        model = Model(card, grouped("locator", network_weights(network)), device=options.device)
+        model = Model(
+            card, grouped("locator", weights) | grouped("checker.head", head), device=options.device
+        )
         figures = evaluate_boxes(validation, model, options.progress).figures
         model = model.with_card(replace(card, figures=figures))
         return run.finish(

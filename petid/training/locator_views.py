@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from petid.nose.locate import BLANK, CELL, render
+from petid.nose.windows import BLANK, CELL, render
 from petid.photos.decode import Pixels, read_photo
 from petid.photos.drawn import draw_nose
 from petid.photos.layouts import BoxedPhoto

@@ -14,7 +14,8 @@ from petid.models.networks import network_weights
 from petid.models.store import open_model
 from petid.nose.adapt import Damping
 from petid.nose.describe import Describer
-from petid.nose.locate import SEARCHED_SIDE, NoseLocator, render
+from petid.nose.locate import SEARCHED_SIDE, NoseLocator
+from petid.nose.windows import render
 from petid.parallel import map_chunks, map_each
 from petid.photos import drawn
 from petid.photos.decode import Pixels, read_photo, resize, shrink

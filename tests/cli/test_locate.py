@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+from PIL import ExifTags, Image, ImageOps
 
 from petid.photos.decode import encode_jpeg, photo_size
 
@@ -16,7 +17,20 @@ def test_an_empty_box_where_there_is_no_nose(petid, table):
 
 
 def test_crops_are_cut_at_full_resolution(petid, table, samples):
-    row = table(petid("locate -o - --save-crops crops", samples / "formats" / "pug.heic"))[0]
+    rows = table(petid("locate -o -", *sorted((samples / "catdog/val/dogs").iterdir())[:6]))
+    small = max(rows, key=lambda row: float(row["confidence"] or 0))
+    sideways = Image.Exif()
+    sideways[ExifTags.Base.Orientation] = 6
+    large = ImageOps.scale(Image.open(small["photo"]), 8).transpose(Image.Transpose.ROTATE_90)
+    large.save("phone.jpg", exif=sideways)
+    row = table(petid("locate -o - --save-crops crops phone.jpg"))[0]
     x0, y0, x1, y1 = (int(row[key]) for key in ("x0", "y0", "x1", "y1"))
-    assert row["crop"] == "crops/pug-nose.png"
+    assert x0 < 4 * (int(small["x0"]) + int(small["x1"])) < x1
+    assert y0 < 4 * (int(small["y0"]) + int(small["y1"])) < y1
+    assert row["crop"] == "crops/phone-nose.png"
     assert photo_size(row["crop"]) == (x1 - x0, y1 - y0)
+
+
+def test_a_dog_in_profile_gets_advice_and_not_a_box_on_its_eye(petid, table, samples):
+    [row] = table(petid("locate -o -", samples / "formats" / "pug.heic"))
+    assert (row["x0"], "from the front" in row["reason"]) == ("", True)
