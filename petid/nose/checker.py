@@ -27,12 +27,9 @@ class Checker:
 
     def odds(self, pixels: Pixels, sightings: Sequence[Sighting], fills: Sequence[bool]) -> NDArray:
         """By how much to multiply each find's odds: does it look like a nose, and on a pet?"""
-        odds = np.array(
-            [
-                1.0 if alone else min(1.0, self._pet_around(pixels, seen) / _PLAINLY_A_PET) ** 2
-                for seen, alone in zip(sightings, fills, strict=True)
-            ]
-        )
+        odds = np.full(len(sightings), self._model.card.thresholds["close_up_odds"])
+        for place in np.flatnonzero(np.logical_not(fills)):
+            odds[place] = min(1, self._pet_around(pixels, sightings[place]) / _PLAINLY_A_PET) ** 2
         if len(worth_it := np.flatnonzero(odds > 0.01)):
             views = np.stack([checker_view(pixels, sightings[place]) for place in worth_it])
             odds[worth_it] *= np.exp(head_logits(self._model.runner("checker")(views), self._head))

@@ -8,9 +8,9 @@ import numpy as np
 from petid.photos.decode import Pixels, resize
 
 LEAST_WIDTH = 64  # px
-_LEAST_SHARPNESS = 0.28
+_LEAST_SHARPNESS = 0.2
 _LEAST_BRIGHTNESS = 22  # of 255
-_MOST_GLARE = 0.2
+_MOST_GLARE = 0.07
 
 
 @dataclass(frozen=True)
