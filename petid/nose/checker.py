@@ -27,7 +27,9 @@ class Checker:
 
     def odds(self, pixels: Pixels, sightings: Sequence[Sighting], fills: Sequence[bool]) -> NDArray:
         """By how much to multiply each find's odds: does it look like a nose, and on a pet?"""
-        odds = np.full(len(sightings), self._model.card.thresholds["close_up_odds"])
+        square = max(pixels.shape[:2]) < 1.05 * min(pixels.shape[:2])
+        limits = self._model.card.thresholds
+        odds = np.full(len(sightings), limits["crop_odds" if square else "close_up_odds"])
         for place in np.flatnonzero(np.logical_not(fills)):
             odds[place] = min(1, self._pet_around(pixels, sightings[place]) / _PLAINLY_A_PET) ** 2
         if len(worth_it := np.flatnonzero(odds > 0.01)):

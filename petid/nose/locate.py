@@ -18,7 +18,9 @@ from petid.progress import Progress, silent
 
 SEARCHED_SIDE = 1280  # px to which a photo is reduced first
 _SCENES = (320, 576)  # px; the larger only if the smaller shows no sure nose
-_WORTH_A_CHECK, _SURE, _PLAINLY_CLOSE = 0.12, 0.7, 0.75  # confidences
+_WORTH_A_CHECK, _PLAINLY_CLOSE = 0.12, 0.75  # the detector's own confidence
+_ONE_FACE = 2.6  # nose widths
+_SURE, _BEYOND_DOUBT = 0.7, 0.9  # confidence after the check
 
 NO_NOSE = "no dog's nose found: photograph it from the front, close enough to fill the frame"
 
@@ -97,7 +99,8 @@ class NoseLocator:
             # A dark face can pass for a nose, so a doubtful close-up competes with what is in it.
             if not filling or filling[0].confidence < _PLAINLY_CLOSE:
                 filling = self._checked(pixels, filling)
-                open_.append(place)
+                if not filling or filling[0].confidence < _BEYOND_DOUBT:
+                    open_.append(place)
             found.append(filling)
         for side in _SCENES:
             pending = [photos[place] for place in open_]
@@ -122,8 +125,13 @@ class NoseLocator:
         width, height = size
         scale = max(height, width) / max(small.shape[:2])
         noses = [s for s in self.sight([small])[0] if s.confidence > self._thresholds["nose"]]
-        # Beside a sure nose, a doubtful one is more often an eye or a paw than another dog.
-        noses = noses[:1] + [seen for seen in noses[1:] if seen.confidence > _SURE]
+        # Beside a nose, a doubtful or a close one is an eye or a tongue rather than another dog.
+        noses = noses[:1] + [
+            seen
+            for seen in noses[1:]
+            if seen.confidence > _SURE
+            and np.hypot(seen.x - noses[0].x, seen.y - noses[0].y) > _ONE_FACE * noses[0].side
+        ]
         if noses and self._large(noses[0], small) and max(size) < 1.2 * min(size):
             return [Nose((0, 0, width, height), round(noses[0].confidence, 3))]
         return [self._framed(seen, scale, width, height) for seen in noses]

@@ -32,7 +32,8 @@ _BACKBONE = "mobilenetv3_large_100.ra_in1k"
 _TEACHER = NetworkSpec("locator", SIDE, "vit_small_patch14_dinov2.lvd142m", True, {"teacher": True})
 THRESHOLDS = {
     "nose": 0.3,  # least confidence
-    "close_up_odds": 6.0,  # makes up for a checker that has seen no real close-up
+    "close_up_odds": 4.0,  # makes up for a checker that has seen no real close-up
+    "crop_odds": 40.0,  # the same for a square photo: crops are square, and few photos are
     "fills": 0.55,  # share of the photo's longer side from which a nose fills the frame
     "framing": 0.92,  # side of the crop over the mean side of the box
 }
