@@ -30,9 +30,9 @@ class Checker:
         square = max(pixels.shape[:2]) < 1.05 * min(pixels.shape[:2])
         limits = self._model.card.thresholds
         odds = np.full(len(sightings), limits["crop_odds" if square else "close_up_odds"])
-        for place in np.flatnonzero(np.logical_not(fills)):
+        for place in np.flatnonzero(np.logical_not(fills)).tolist():
             odds[place] = min(1, self._pet_around(pixels, sightings[place]) / _PLAINLY_A_PET) ** 2
-        if len(worth_it := np.flatnonzero(odds > 0.01)):
+        if worth_it := np.flatnonzero(odds > 0.01).tolist():
             views = np.stack([checker_view(pixels, sightings[place]) for place in worth_it])
             odds[worth_it] *= np.exp(head_logits(self._model.runner("checker")(views), self._head))
         return odds

@@ -38,7 +38,8 @@ def _examples(
     size = np.array(pixels.shape[1::-1])
     boxes = np.array(photo.boxes).reshape(-1, 2, 2) * size
     x, y = rng.uniform(0.25, 0.75, 2) * size
-    anywhere = Sighting(x, y, *2 * [size.min() * rng.uniform(0.1, 0.5)], 0)
+    side = size.min() * rng.uniform(0.1, 0.5)
+    anywhere = Sighting(x, y, side, side, 0)
     examples = []
     for seen in [*proposer.sight([pixels])[0][:3], anywhere]:
         centre = np.array([seen.x, seen.y])
