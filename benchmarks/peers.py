@@ -10,9 +10,11 @@ import torch
 from PIL import Image
 
 from benchmarks.timing import once
+from petid.parallel import cores
 
 
 def timm_loop(name: str, photos: Sequence[Path], **options: int) -> float:
+    torch.set_num_threads(cores())  # Ultralytics leaves it at one
     network = timm.create_model(name, pretrained=True, **options).eval()
     config = timm.data.resolve_model_data_config(network) | {"input_size": (3, 224, 224)}
     prepare = timm.data.create_transform(**config)
@@ -30,6 +32,7 @@ def timm_loop(name: str, photos: Sequence[Path], **options: int) -> float:
 def ultralytics_openvino(photos: Sequence[Path], scratch: Path) -> float:
     """Untrained weights, which are as quick as trained ones."""
     os.environ |= {
+        "OMP_NUM_THREADS": str(cores()),  # else it sets 1, for every later process too
         "YOLO_OFFLINE": "true",
         "YOLO_AUTOINSTALL": "false",
         "YOLO_VERBOSE": "false",
