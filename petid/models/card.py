@@ -14,7 +14,7 @@ class NetworkSpec:
     kind: str  # a key of petid.models.networks.KINDS
     size: int  # px of the square input
     backbone: str = ""  # a timm name, or a folder that timm can load
-    trained: bool = False  # weights are in the model folder; otherwise they are the backbone's own
+    trained: bool = False  # whether the backbone's weights are in the model folder, or its own
     options: dict[str, Any] = field(default_factory=dict)
 
 

@@ -48,7 +48,8 @@ def compile_network(spec: NetworkSpec, weights: Mapping[str, NDArray], target: P
             dynamo=False,
         )
         candidates = [exact]
-        if is_transformer(network):  # convolutions drift in 8 bits, and run no faster
+        # Convolutions drift in 8 bits, and run no faster.
+        if network.coarse and is_transformer(network):
             logging.disable(logging.WARNING)
             # 7-bit weights: a CPU without VNNI overflows on 8-bit products.
             quantize_dynamic(

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 Vectors = NDArray[Any]  # float32
 
-WIDTH = 512
-_BETWEEN_DOGS = 0.05  # weight of the spread among dogs, which is whitened a little too
+WIDTH = 1024
+_BETWEEN_DOGS = 0.03  # weight of the spread among dogs, which is whitened a little too
 _SHRINKAGE = 1.0  # in units of the mean variance
 
 

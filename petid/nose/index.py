@@ -15,6 +15,7 @@ from petid.parallel import map_each
 SHORTLIST = 16  # photos whose ridges are compared
 # Among a few dogs, one breed in one room looks alike; so looks alone must never reach a name.
 _MOST_BY_LOOKS = 1.6
+_LOOKALIKES = 20  # photos of other dogs by which a photo's commonness is judged
 MOST_FITTED = 4000  # photos; more cost time and teach the adaptation little
 
 FetchRidges = Callable[[Sequence[int]], Sequence[NDArray[np.int8]]]
@@ -119,6 +120,17 @@ class Index:
         trust = max(0.0, float(np.log(self.dog_count / 4) / np.log(limits["crowd"] / 4)))
         return trust * standing + (1 - trust) * expected
 
+    def commonness(self, rows: NDArray) -> Vectors:
+        """How like its nearest strangers each of these photos is, beyond the average of them.
+
+        A blurred or ordinary nose resembles every query a little, and would come first too often.
+        """
+        crowd = slice(0, MOST_FITTED)
+        cosines = self.vectors[rows] @ self.vectors[crowd].T
+        cosines[self.dogs[rows, None] == self.dogs[crowd]] = -1
+        nearest = np.partition(cosines, -_LOOKALIKES)[:, -_LOOKALIKES:].mean(1)
+        return nearest - nearest.mean()
+
     def verified(self, query: Print, rows: Sequence[int]) -> NDArray:
         """What the ridges of these photos add to their scores; never less than 0."""
         probe = RidgeProbe(query.ridges)
@@ -129,9 +141,13 @@ class Index:
 
     def search(self, query: Print, also: Sequence[int] = ()) -> Ranking:
         """`also` are rows to put on the shortlist however little they resemble the query."""
-        scores = self.resemblance(query.features)
+        similarity = self.vectors @ self.space.vectors(query.features, self.adaptation)
+        scores = self.resemblance(query.features, similarity=similarity)
         nearest = np.argpartition(-scores, min(SHORTLIST, len(scores)) - 1)[:SHORTLIST]
         shortlist = np.union1d(nearest, np.array(also, np.intp))
+        if self.dog_count >= self.space.thresholds["crowd"]:
+            similarity[shortlist] -= self.commonness(shortlist)
+            scores = self.resemblance(query.features, similarity=similarity)
         scores[shortlist] += self.verified(query, shortlist.tolist())
         best = np.full(self.dog_count, -np.inf, np.float32)
         np.maximum.at(best, self.dogs, scores)

@@ -1,21 +1,19 @@
-"""The parts of a photo that the locator's networks look at, and what they see there."""
+"""The parts of a photo that the locator looks at, and what it sees there."""
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from petid.photos.decode import Pixels, resize
 
+CELL = 14  # px of input for each cell of the network's output
+CLOSE_UP = 84  # px to which a photo is shrunk to see whether it is all nose
+NEAR = 112  # px of the look at one nose
+NEAR_SPAN = 2.0  # of that look, in nose widths
+BLANK = 114  # the grey beyond a photo's edge, in training too
 _WORTH_A_LOOK = 0.05  # confidence
 _MOST_NOSES = 4
-CHECKED_SIDE = 112  # px of the checker's view, which is three noses wide
-_SECOND_LOOK = 2.5  # window, in nose widths
-_CLOSE_UP = 72  # px to which a photo is shrunk to see whether it is all nose
-_NEAR = 128  # px of the close looks
-BLANK = 114  # the grey beyond a photo's edge, in training too
-CELL = 8  # px of input for each cell of the network's output
 
 
 @dataclass(frozen=True)
@@ -24,13 +22,8 @@ class Sighting:
 
     x: float
     y: float
-    width: float
-    height: float
+    side: float
     confidence: float
-
-    @property
-    def side(self) -> float:
-        return (self.width + self.height) / 2
 
     def overlaps(self, other: "Sighting") -> bool:
         reach = max(self.side, other.side) * 0.6
@@ -38,11 +31,19 @@ class Sighting:
 
 
 def apart(sightings: list[Sighting]) -> list[Sighting]:
+    """The surest of each group that overlap, surest first."""
     kept: list[Sighting] = []
     for sighting in sorted(sightings, key=lambda seen: -seen.confidence):
         if not any(map(sighting.overlaps, kept)):
             kept.append(sighting)
     return kept[:_MOST_NOSES]
+
+
+def agreed(surest: Sighting, sightings: list[Sighting]) -> Sighting:
+    """The mean of the outlines of one nose, which is truer than the surest of them."""
+    votes = np.array([[s.x, s.y, s.side, s.confidence] for s in sightings if s.overlaps(surest)])
+    x, y, side = np.average(votes[:, :3], 0, votes[:, 3] ** 4).tolist()
+    return Sighting(x, y, side, surest.confidence)
 
 
 def render(pixels: Pixels, x: float, y: float, zoom: float, width: int, height: int) -> Pixels:
@@ -59,11 +60,6 @@ def render(pixels: Pixels, x: float, y: float, zoom: float, width: int, height: 
     return view
 
 
-def checker_view(pixels: Pixels, seen: Sighting) -> Pixels:
-    zoom = CHECKED_SIDE / (3 * max(seen.side, 4))
-    return render(pixels, seen.x, seen.y, zoom, CHECKED_SIDE, CHECKED_SIDE)
-
-
 @dataclass(frozen=True, eq=False)
 class Window:
     """A part of a photo for the network to look at; the arguments of `render`."""
@@ -72,32 +68,28 @@ class Window:
     x: float
     y: float
     zoom: float
-    width: int = _NEAR
-    height: int = _NEAR
+    width: int
+    height: int
 
     @classmethod
-    def close_up(cls, pixels: Pixels) -> "Window":
-        height, width = pixels.shape[:2]
-        return cls(pixels, width / 2, height / 2, _CLOSE_UP / max(height, width))
-
-    @classmethod
-    def scene(cls, pixels: Pixels, longest: int) -> "Window":
+    def whole(cls, pixels: Pixels, longest: int) -> "Window":
         height, width = pixels.shape[:2]
         zoom = longest / max(height, width)
-        columns, rows = (32 * max(1, -(-round(side * zoom) // 32)) for side in (width, height))
+        columns, rows = (CELL * max(2, -(-round(side * zoom) // CELL)) for side in (width, height))
         return cls(pixels, width / 2, height / 2, zoom, columns, rows)
 
     @classmethod
     def around(cls, pixels: Pixels, guess: Sighting) -> "Window":
-        return cls(pixels, guess.x, guess.y, _NEAR / (_SECOND_LOOK * max(guess.side, 4)))
+        return cls(pixels, guess.x, guess.y, NEAR / (NEAR_SPAN * max(guess.side, 4)), NEAR, NEAR)
 
     def view(self) -> Pixels:
         return render(self.pixels, self.x, self.y, self.zoom, self.width, self.height)
 
     def sightings(self, cells: NDArray) -> list[Sighting]:
-        heat = 1 / (1 + np.exp(-np.clip(cells[..., 0], -30, 30)))
-        peaks = (heat >= cv2.dilate(heat, np.ones((3, 3)))) & (heat > _WORTH_A_LOOK)
-        places = (np.argwhere(peaks)[:, ::-1] + 0.5 + cells[peaks, 1:3]) * CELL
+        belief = 1 / (1 + np.exp(-np.clip(cells[..., 0], -30, 30)))
+        on = belief > _WORTH_A_LOOK
+        places = (np.argwhere(on)[:, ::-1] + 0.5 + cells[on, 1:3]) * CELL
         centres = (places - np.array([self.width, self.height]) / 2) / self.zoom + [self.x, self.y]
-        sizes = np.exp(cells[peaks, 3:]) * CELL / self.zoom
-        return [Sighting(*row) for row in np.column_stack([centres, sizes, heat[peaks]]).tolist()]
+        sides = np.exp(cells[on, 3]) * CELL / self.zoom
+        votes = [Sighting(*row) for row in np.column_stack([centres, sides, belief[on]]).tolist()]
+        return [agreed(surest, votes) for surest in apart(votes)]

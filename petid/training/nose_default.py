@@ -16,7 +16,7 @@ from petid.nose.adapt import Damping
 from petid.nose.describe import Describer
 from petid.nose.locate import SEARCHED_SIDE, NoseLocator
 from petid.nose.windows import render
-from petid.parallel import map_chunks, map_each
+from petid.parallel import map_each
 from petid.photos import drawn
 from petid.photos.decode import Pixels, read_photo, resize, shrink
 from petid.photos.find import find_photos
@@ -28,7 +28,7 @@ from petid.training.run import Run
 from petid.training.upright import SURROUND, UPRIGHT, fit_upright_network
 
 _LAYERS = NetworkSpec(
-    "layers", 224, "vit_small_patch14_dinov2.lvd142m", options={"blocks": [3, 5, 7, 9, 11]}
+    "layers", 224, "vit_small_patch14_dinov2.lvd142m", options={"blocks": [4, 5, 6, 7, 9, 11]}
 )
 _LEAST_NOSE = 32  # px
 _PRIOR_NOSES, _PRIOR_VIEWS, _PRIOR_DIRECTIONS = 500, 3, 256
@@ -53,18 +53,15 @@ def _noses(photos: Sequence[Path], run: Run) -> list[Pixels]:
     """Each sure nose with its surroundings, the widest first."""
     locator = NoseLocator.of(open_model("locator", device=run.options.device))
 
-    def cut_out(paths: Sequence[Path]) -> list[list[tuple[float, Pixels]]]:
-        pictures = [shrink(read_photo(path), SEARCHED_SIDE) for path in paths]
+    def cut_out(path: Path) -> list[tuple[float, Pixels]]:
+        picture = shrink(read_photo(path), SEARCHED_SIDE)
         return [
-            [
-                (seen.side, render(picture, seen.x, seen.y, 160 / SURROUND / seen.side, 160, 160))
-                for seen in sightings
-                if seen.confidence > 0.5 and seen.side >= _LEAST_NOSE
-            ]
-            for picture, sightings in zip(pictures, locator.sight(pictures), strict=True)
+            (seen.side, render(picture, seen.x, seen.y, 160 / SURROUND / seen.side, 160, 160))
+            for seen in locator.sight(picture)
+            if seen.confidence > 0.5 and seen.side >= _LEAST_NOSE
         ]
 
-    found = map_chunks(cut_out, photos, "Finding noses", run.options.progress)
+    found = map_each(cut_out, photos, "Finding noses", run.options.progress)
     noses = [nose for some in found for nose in some]
     return [pixels for _, pixels in sorted(noses, key=lambda nose: -nose[0])]
 

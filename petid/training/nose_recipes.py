@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +25,7 @@ from petid.training.batches import Shuffled
 from petid.training.loop import History, Stage, fit
 from petid.training.nose_losses import DogsTimesPhotos, MetricLearning, PairMatrix
 from petid.training.photo_batches import Classify, PhotoBatches
+from petid.training.row_files import RowFile
 from petid.training.run import Run
 
 _WIDTH = 512
@@ -55,35 +55,16 @@ class Learnt:
     labels: list[str] = field(default_factory=list)
 
 
-@dataclass
-class _Views:
-    """Photos as the network is to see them, decoded once into a file that workers share."""
+def _views(
+    noses: Noses, size: int, prepare: Callable[[list[Pixels]], list[Pixels]], run: Run
+) -> RowFile:
+    """Photos as the network is to see them, decoded once."""
 
-    file: Path
+    def work(paths: Sequence[Path]) -> list[tuple[Pixels]]:
+        return [(resize(view, size, size),) for view in prepare([read_photo(p) for p in paths])]
 
-    @classmethod
-    def make(
-        cls, noses: Noses, size: int, prepare: Callable[[list[Pixels]], list[Pixels]], run: Run
-    ) -> "_Views":
-        file = run.checkpoints / f"views-{run.rank}.npy"
-        views = np.lib.format.open_memmap(file, "w+", np.uint8, (len(noses.paths), size, size, 3))
-
-        def work(paths: Sequence[Path]) -> list[Pixels]:
-            return [resize(view, size, size) for view in prepare([read_photo(p) for p in paths])]
-
-        for row, view in enumerate(
-            map_chunks(work, noses.paths, "Preparing", run.options.progress)
-        ):
-            views[row] = view
-        views.flush()
-        return cls(file)
-
-    @cached_property
-    def _rows(self) -> NDArray:
-        return np.load(self.file, mmap_mode="r")
-
-    def __call__(self, row: int) -> Pixels:
-        return np.array(self._rows[row])
+    views = map_chunks(work, noses.paths, "Preparing", run.options.progress)
+    return RowFile.fill((run.options.recipe, noses.paths, size), len(noses.paths), views, run)[0]
 
 
 def _stage(
@@ -116,7 +97,7 @@ def softmax(noses: Noses, default: Model, run: Run) -> Learnt:
     batches = PhotoBatches(
         noses.dogs,
         Shuffled(count, size, run.options.seed),
-        _Views.make(noses, spec.size, list, run),
+        _views(noses, spec.size, list, run),
         augment.published_nose_views(spec.size),
     )
     history = fit(_stage(noses, Classify(network, classes), batches, 25, count // size, run), run)
@@ -131,7 +112,7 @@ def pairs(noses: Noses, default: Model, run: Run) -> Learnt:
     batches = PhotoBatches(
         noses.dogs,
         DogsTimesPhotos([own for own in noses.photos_of if len(own) > 1] or noses.photos_of, 40, 2),
-        _Views.make(noses, spec.size, list, run),
+        _views(noses, spec.size, list, run),
         augment.unchanged(spec.size),
     )
     count = min(100, -(-len(noses.paths) // 20))
@@ -178,18 +159,23 @@ def best(noses: Noses, default: Model, run: Run) -> Learnt:
     if transformer:
         spec = replace(spec, size=224, options={**spec.options, "timm": {"drop_path_rate": 0.1}})
     network = build_network(spec, pretrained=not run.options.from_scratch)
+    if not gpu and not run.options.from_scratch:
+        # The first layers work on the largest maps and have the least to learn.
+        parameters = list(network.get_submodule("backbone").parameters())
+        for parameter in parameters[: len(parameters) // 4]:
+            parameter.requires_grad_(False)
     layers = None if gpu else _adapted_layers(noses, describer, run)
     dogs, each = (64, 3) if gpu else (32, 2)
     batches = PhotoBatches(
         noses.dogs,
         DogsTimesPhotos(noses.photos_of, dogs, each),
-        _Views.make(noses, spec.size, describer.stand_up, run),
+        _views(noses, spec.size, describer.stand_up, run),
         augment.nose_views(spec.size),
     )
     objective = MetricLearning(network, len(noses.names), _WIDTH)
     count = -(-len(noses.paths) // (dogs * each))
     stage = replace(
-        _stage(noses, objective, batches, 36 if gpu else 4, count, run),
+        _stage(noses, objective, batches, 36 if gpu else 8, count, run),
         learning_rate=1.5e-3,
         weight_decay=0.05,
         anneal=True,

@@ -54,7 +54,7 @@ def test_the_default_matcher_is_built_from_unlabelled_photos(noses, monkeypatch)
     monkeypatch.setattr("petid.training.nose_default._PRIOR_NOSES", 2)
     model = petid.train_nose(noses, TrainOptions("default", epochs=1))
     assert [row["stage"] for row in model.card.history] == ["upright", "ridges"]
-    assert model.weights("prior")["mean"].shape == (5760,)
+    assert model.weights("prior")["mean"].shape == (9216,)
 
 
 def test_catdog_learns_from_a_few_real_photos_and_is_judged(samples):

@@ -18,6 +18,7 @@ KINDS: dict[str, Callable[[NetworkSpec, bool], Network]] = {
     "pairs": nose.PairsCnn,
     "upright": nose.Upright,
     "ridges": ridges.RidgeNet,
+    "patches": locator.Patches,
     "locator": locator.Locator,
 }
 
@@ -29,8 +30,8 @@ def build_network(spec: NetworkSpec, pretrained: bool = True) -> Network:
 
 def load_network(spec: NetworkSpec, weights: Mapping[str, NDArray]) -> Network:
     network = build_network(spec, pretrained=not spec.trained)
-    if spec.trained:
-        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    state = {name: torch.tensor(array) for name, array in weights.items()}
+    network.load_state_dict(state, strict=spec.trained)
     return network.eval()
 
 

@@ -20,6 +20,7 @@ class Network(nn.Module):
     """`forward` takes N × H × W × RGB bytes, in training and in serving alike."""
 
     any_size = False  # whether one compiled graph may take inputs of other sizes
+    coarse = False  # whether its users can bear a transformer's noise in 8 bits
 
 
 class Scale(nn.Module):

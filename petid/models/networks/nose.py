@@ -12,16 +12,29 @@ from petid.models.networks.base import Network, Scale, create_backbone
 
 
 class LayerStatistics(Network):
-    """A frozen transformer: the class token and the patches' mean and spread at several depths.
+    """A frozen transformer: its class token and its patches' mean and spread, at several depths.
 
-    The spread is what carries the texture.
+    The spread is what carries the texture. The mean, and a second spread, favour the middle of the
+    crop, which depends least on how it was framed.
     """
+
+    weights: Tensor
 
     def __init__(self, spec: NetworkSpec, pretrained: bool) -> None:
         super().__init__()
         self.backbone = create_backbone(spec, pretrained, num_classes=0)
         self.scale = Scale(self.backbone)
         self.blocks = spec.options["blocks"]
+        cells = self.backbone.patch_embed.grid_size[0]
+        bell = torch.exp(-2 * ((2 * torch.arange(cells) + 1) / cells - 1) ** 2)
+        weights = torch.outer(bell, bell).flatten() / bell.sum() ** 2
+        self.register_buffer("weights", weights[:, None], persistent=False)
+
+    def _statistics(self, patches: Tensor, first: Tensor) -> list[Tensor]:
+        patches = patches.float()
+        middle = (patches * self.weights).sum(1)
+        around = ((patches - middle[:, None]) ** 2 * self.weights).sum(1).sqrt()
+        return [first[:, 0].float(), middle, patches.std(1), around]
 
     def forward(self, pixels: Tensor) -> Tensor:
         layers = self.backbone.forward_intermediates(
@@ -32,8 +45,7 @@ class LayerStatistics(Network):
             output_fmt="NLC",
             intermediates_only=True,
         )
-        parts = [(first[:, 0], patches.mean(1), patches.std(1)) for patches, first in layers]
-        return torch.cat([statistic.float() for part in parts for statistic in part], 1)
+        return torch.cat([part for layer in layers for part in self._statistics(*layer)], 1)
 
 
 class Embedder(Network):

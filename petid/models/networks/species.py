@@ -14,6 +14,8 @@ _DOGS, _CATS = slice(151, 269), slice(281, 286)
 class Pooled(Network):
     """A backbone's features, and the share of its ImageNet belief that is on dogs and cats."""
 
+    coarse = True
+
     def __init__(self, spec: NetworkSpec, pretrained: bool) -> None:
         super().__init__()
         self.backbone = create_backbone(spec, pretrained)
