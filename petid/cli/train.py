@@ -157,7 +157,7 @@ def locator(
     data: Data = None,
     unlabelled: Annotated[
         list[Path] | None,
-        Option(metavar="PATH", help="More photos of dogs, for a teacher model to box; repeatable."),
+        Option(metavar="PATH", help="More photos of dogs, for a first model to box; repeatable."),
     ] = None,
     no_nose: Annotated[
         list[Path] | None, Option(metavar="PATH", help="Photos with no dog's nose; repeatable.")

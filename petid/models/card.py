@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -45,5 +45,7 @@ class Card:
         fields = json.loads(text)
         if fields["format_version"] > FORMAT_VERSION:
             raise ValueError(f"format {fields['format_version']} needs a newer petid")
+        if fields["format_version"] < FORMAT_VERSION:
+            raise ValueError(f"format {fields['format_version']} describes other networks")
         networks = {name: NetworkSpec(**spec) for name, spec in fields["networks"].items()}
         return cls(**{**fields, "networks": networks})

@@ -49,7 +49,7 @@ def compile_network(spec: NetworkSpec, weights: Mapping[str, NDArray], target: P
         )
         candidates = [exact]
         # Convolutions drift in 8 bits, and run no faster.
-        if network.coarse and is_transformer(network):
+        if network.bears_8_bits and is_transformer(network):
             logging.disable(logging.WARNING)
             # 7-bit weights: a CPU without VNNI overflows on 8-bit products.
             quantize_dynamic(

@@ -125,7 +125,7 @@ class Index:
 
         A blurred or ordinary nose resembles every query a little, and would come first too often.
         """
-        crowd = slice(0, MOST_FITTED)
+        crowd = slice(None, None, -(-len(self.dogs) // MOST_FITTED))
         cosines = self.vectors[rows] @ self.vectors[crowd].T
         cosines[self.dogs[rows, None] == self.dogs[crowd]] = -1
         nearest = np.partition(cosines, -_LOOKALIKES)[:, -_LOOKALIKES:].mean(1)

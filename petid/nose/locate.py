@@ -17,8 +17,7 @@ from petid.progress import Progress, silent
 
 SEARCHED_SIDE = 1280  # px to which a photo is reduced first
 _SCENES = (224, 392)  # px; the larger only if the smaller shows no sure nose
-_WORTH_A_CHECK, _SURE = 0.2, 0.8  # confidence
-_TOO_FAR = 0.3  # the least that a near look counts for: a distant nose is a blur in it
+_WORTH_A_CHECK, _PLAIN, _SURE = 0.2, 0.5, 0.8  # confidence
 
 NO_NOSE = "no dog's nose found: photograph it from the front, close enough to fill the frame"
 
@@ -51,15 +50,15 @@ class NoseLocator:
     def _fills(self, seen: Sighting, pixels: Pixels) -> bool:
         return seen.side > self._thresholds["fills"] * max(pixels.shape[:2])
 
-    def _near(self, pixels: Pixels, guess: Sighting) -> Sighting:
-        found = filter(guess.overlaps, self._look(Window.around(pixels, guess)))
-        return next(found, replace(guess, confidence=0))
+    def _near(self, pixels: Pixels, guess: Sighting, wider: float = 1) -> Sighting:
+        window = Window.around(pixels, replace(guess, side=guess.side * wider))
+        return next(filter(guess.overlaps, self._look(window)), replace(guess, confidence=0))
 
     def _confirmed(self, pixels: Pixels, guess: Sighting) -> Sighting:
         """At the size that the network knows best the box is truer, and false alarms fade."""
         seen = self._near(pixels, guess)
-        if seen.confidence < _TOO_FAR:
-            seen = replace(guess, confidence=_TOO_FAR)
+        if seen.confidence < _PLAIN:  # a distant or a flat nose shows only with more of the face
+            seen = self._near(pixels, guess, wider=1.5)
         else:  # the network leans to one side, which a look in the mirror cancels
             width = pixels.shape[1]
             mirrored = self._near(pixels[:, ::-1], replace(seen, x=width - seen.x))

@@ -98,7 +98,13 @@ def shrink(pixels: Pixels, longest: int) -> Pixels:
     scale = longest / max(width, height)
     if scale >= 1:
         return pixels
-    return resize(pixels, max(1, round(width * scale)), max(1, round(height * scale)))
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
+        # OpenCV halves many times faster than it shrinks by any other ratio.
+        pixels = cast(
+            Pixels, cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        )
+    return resize(pixels, *size)
 
 
 def encode_jpeg(pixels: Pixels, quality: int = 92) -> bytes:

@@ -37,14 +37,16 @@ RECIPES = ("best", "tiny-cnn")
 _SCREENS = {
     "glance": NetworkSpec("pooled", 128, "mobilenetv3_large_100.ra_in1k"),
     "look": NetworkSpec("pooled", 224, "mobilenetv3_large_100.ra_in1k"),
+    "study": NetworkSpec("pooled", 224, "efficientnet_b0.ra_in1k"),
 }
 _JUDGE = "vit_small_patch14_dinov2.lvd142m"
 _TINY = NetworkSpec("tiny-cnn", 208, trained=True)
-_SURE = {"glance": 5.5, "look": 5.5}  # calibrated logits at which a screen settles a photo
-_LEAST_PET = 0.1  # share of its ImageNet belief; below it, only the judge can tell what it sees
+_SURE = {"glance": 5.5, "look": 5.5, "study": 4.5}  # calibrated logits that settle a photo
+# Share of a screen's ImageNet belief; below it, only the judge can tell what it sees.
+_LEAST_PET = {"glance": 0.1, "look": 0.1, "study": 0.15}
 _NEITHER_QUANTILE = 0.004  # of real pets, which may be called neither
 _MOST_HELD_OUT = 1000
-_JUDGE_PHOTOS_ON_CPU = 1600  # it is 15 times slower than the screens, and needs few examples
+_MOST_READ_ON_CPU = {"study": 3000, "judge": 1600}  # photos; slow stages, which need few examples
 _AUGMENTED_COPIES_BELOW = 1000  # photos
 
 
@@ -124,9 +126,9 @@ def _cascade(train: _Photos, validation: _Photos, run: Run) -> Model:
     running = doubt = None
     for name, spec in networks.items():
         photos = train
-        if name == "judge" and run.device.type == "cpu" and doubt is not None:
+        if name in _MOST_READ_ON_CPU and run.device.type == "cpu" and doubt is not None:
             # Half are the kind that will reach it, half show what pets in general look like.
-            half, order = _JUDGE_PHOTOS_ON_CPU // 2, np.argsort(-doubt)
+            half, order = _MOST_READ_ON_CPU[name] // 2, np.argsort(-doubt)
             rest = np.random.default_rng(run.options.seed).permutation(order[half:])
             photos = train.take(np.concatenate([order[:half], rest[:half]]))
         runner = make_runner(spec, {}, run.options.device)
@@ -149,8 +151,9 @@ def _cascade(train: _Photos, validation: _Photos, run: Run) -> Model:
             thresholds["neither"] = round(float(limit), 4)
         else:
             thresholds[f"{name}.sure"] = _SURE[name]
-            thresholds[f"{name}.pet"] = _LEAST_PET
-            doubt = -np.abs(head_logits(seen, head)) * seen[:, -1]
+            thresholds[f"{name}.pet"] = _LEAST_PET[name]
+            if photos is train:
+                doubt = -np.abs(head_logits(seen, head)) * seen[:, -1]
         arrays |= grouped(f"{name}.head", head)
         history += rows
     return Model(Card("catdog", "best", networks, thresholds=thresholds, history=history), arrays)

@@ -36,15 +36,15 @@ _PRIOR_NOSES, _PRIOR_VIEWS, _PRIOR_DIRECTIONS = 500, 3, 256
 # Chosen on the Pet Biometric Challenge's training dogs; docs/matching.md explains each.
 THRESHOLDS = {
     "crowd": 110.0,
-    "stranger_mean": 0.268,
-    "stranger_spread": 0.096,
+    "stranger_mean": 0.297,
+    "stranger_spread": 0.092,
     "ridge_chance": 0.07,
     "ridge_weight": 70.0,
-    "origin": -2.25,
-    "slope": 1.01,
+    "origin": -2.5,
+    "slope": 1.06,
     "unknown_alone": 0.4,
-    "unknown_slope": 0.832,
-    "unknown_most": 5.05,
+    "unknown_slope": 0.886,
+    "unknown_most": 5.35,
     "unlike": 0.0,
 }
 

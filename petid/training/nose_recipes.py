@@ -185,5 +185,5 @@ def best(noses: Noses, default: Model, run: Run) -> Learnt:
     if layers:
         learnt.networks["layers"] = default.card.networks["layers"]
         learnt.arrays.update(grouped("layers.adaptation", layers))
-        learnt.thresholds.update({"layers.share": 0.7, "embedder.share": 0.3})
+        learnt.thresholds.update({"layers.share": 0.8, "embedder.share": 0.2})
     return learnt

@@ -31,6 +31,7 @@ def test_crops_are_cut_at_full_resolution(petid, table, samples):
     assert photo_size(row["crop"]) == (x1 - x0, y1 - y0)
 
 
-def test_a_dog_in_profile_gets_advice_and_not_a_box_on_its_eye(petid, table, samples):
+def test_a_heic_photo_is_boxed_upright_at_full_size(petid, table, samples):
     [row] = table(petid("locate -o -", samples / "formats" / "pug.heic"))
-    assert (row["x0"], "from the front" in row["reason"]) == ("", True)
+    x0, y0, x1, y1 = (int(row[key]) for key in ("x0", "y0", "x1", "y1"))
+    assert x0 < 2580 < x1 and y0 < 1875 < y1  # its nostril, in a photo of 4032 × 3024

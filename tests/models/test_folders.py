@@ -46,7 +46,7 @@ def test_an_outdone_model_is_used_only_when_named():
         ("card.json", lambda data: data[:20], "restore it"),
         (
             "card.json",
-            lambda d: json.dumps(json.loads(d) | {"format_version": 2}).encode(),
+            lambda d: json.dumps(json.loads(d) | {"format_version": 99}).encode(),
             "newer",
         ),
     ],

@@ -7,6 +7,7 @@ from petid.errors import InputError
 from petid.nose import copies
 from petid.nose.adapt import Adaptation, unit
 from petid.nose.describe import Describer, turn
+from petid.nose.index import Index, Space
 from petid.nose.locate import cut
 from petid.nose.quality import assess
 from petid.nose.ridges import RidgeProbe
@@ -34,6 +35,18 @@ def test_adaptation_ignores_what_varies_within_a_dog():
 
     assert rank1(unit) < 0.5
     assert rank1(Adaptation.fit(enrolled, np.arange(120) % 60)) > 0.9
+
+
+def test_a_photo_that_resembles_every_dog_is_marked_down(nose_model):
+    rng = np.random.default_rng(0)
+    ordinary = unit(rng.normal(size=64))
+    vectors = unit(unit(rng.normal(size=(200, 64))) + 0.4 * ordinary)
+    vectors[7] = ordinary
+    vectors[9] = vectors[8]  # one dog's own photos do not count
+    dogs = np.arange(200) - (np.arange(200) > 8)
+    commonness = Index(Space(nose_model), dogs, vectors, None, list).commonness(np.arange(16))
+    assert commonness.argmax() == 7
+    assert commonness[7] > 3 * np.abs(np.delete(commonness, 7)).mean()
 
 
 def test_ridges_agree_for_one_dog_only_and_not_with_its_mirror_image(nose_model):

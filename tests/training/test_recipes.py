@@ -7,10 +7,13 @@ import pytest
 import petid
 from petid import TrainOptions
 from petid.errors import InputError
+from petid.models.card import Card
+from petid.models.folder import Model
 from petid.photos.decode import encode_jpeg
 from petid.photos.drawn import draw_nose
 from petid.training import nose as nose_training
 from petid.training import ridges
+from petid.training.run import training_run
 
 SMALL = "test_resnet.r160_in1k"  # timm's own tiny network, here with random weights
 
@@ -78,13 +81,39 @@ def test_one_class_is_refused(write_nose):
         petid.train_catdog("train")
 
 
-def test_a_worse_locator_is_published_but_not_used():
+@pytest.fixture
+def boxes():
     Path("boxes/labels").mkdir(parents=True)
     Path("boxes/images").mkdir()
     for dog in range(4):
         photo = np.pad(draw_nose(dog, side=96), ((12, 12), (12, 12), (0, 0)), "edge")
         Path(f"boxes/images/{dog}.jpg").write_bytes(encode_jpeg(photo))
         Path(f"boxes/labels/{dog}.txt").write_text("0 0.5 0.5 0.75 0.7\n")
-    model = petid.train_locator("boxes", TrainOptions(backbone=SMALL, epochs=1, from_scratch=True))
-    assert "validated worse" in model.card.outdone
-    assert petid.open_model("locator").card.fingerprint != model.card.fingerprint
+    return "boxes"
+
+
+def test_a_locator_on_another_backbone_learns_and_labels_more_photos(boxes, write_nose):
+    write_nose(Path("more/9.jpg"), 9)
+    said = []
+    options = TrainOptions(backbone="mobilenetv3_large_100.ra_in1k", epochs=2, notify=said.append)
+    model = petid.train_locator(boxes, options, unlabelled=[Path("more")])
+    first, second, *_ = model.card.history
+    assert (first["stage"], second["loss"] < first["loss"]) == ("teacher", True)
+    assert "model-labelled" in model.card.data
+    assert any("the model in use has 1" in line for line in said)
+    assert not any("backbone" in name for name in model.weights("locator"))
+
+
+def test_a_frozen_backbone_cannot_start_from_nothing(boxes):
+    with pytest.raises(InputError, match="frozen"):
+        petid.train_locator(boxes, TrainOptions(from_scratch=True))
+
+
+@pytest.mark.parametrize(("ours", "used"), [(0.8, False), (0.9, True)])
+def test_a_model_that_validates_worse_is_published_but_not_used(ours, used):
+    with training_run("locator", TrainOptions()) as run:
+        trained = Model(Card("locator", "best", {}, figures={"found": ours}), {})
+        model = run.finish(trained, "found", lambda in_use: 0.9)
+    assert model.folder == Path("weights/locator")
+    assert ("validated worse" not in model.card.outdone) == used
+    assert (petid.open_model("locator").card.fingerprint == model.card.fingerprint) == used

@@ -20,7 +20,7 @@ class Network(nn.Module):
     """`forward` takes N × H × W × RGB bytes, in training and in serving alike."""
 
     any_size = False  # whether one compiled graph may take inputs of other sizes
-    coarse = False  # whether its users can bear a transformer's noise in 8 bits
+    bears_8_bits = False  # whether the noise of a quantised transformer is harmless to it
 
 
 class Scale(nn.Module):

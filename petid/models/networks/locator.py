@@ -18,7 +18,7 @@ _UNLIKE_COST = 35  # logits for each unit of cosine
 class Patches(Network):
     """Gives N × H/CELL × W/CELL × features, from three depths of the backbone."""
 
-    any_size = coarse = True
+    any_size = bears_8_bits = True
 
     def __init__(self, spec: NetworkSpec, pretrained: bool) -> None:
         super().__init__()
@@ -103,7 +103,7 @@ class NoseHead(nn.Module):
 
 
 class Locator(Network):
-    any_size = coarse = True
+    any_size = bears_8_bits = True
 
     def __init__(self, spec: NetworkSpec, pretrained: bool) -> None:
         super().__init__()
