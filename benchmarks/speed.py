@@ -126,7 +126,7 @@ def main(
     photos: Annotated[Path, typer.Option(help="A folder of cat and dog JPEGs.")] = Path("test"),
     phone_photo: Annotated[Path | None, typer.Option(help="A 12 MP photo of a dog.")] = None,
     many: Annotated[int, typer.Option(help="Photos in the large scoring run.")] = 12_500,
-    galleries: Annotated[str, typer.Option(help="Dogs; 100,000 take 9 GB.")] = "10,1000,100000",
+    galleries: Annotated[str, typer.Option(help="Dogs; 100,000 take 11 GB.")] = "10,1000,100000",
 ) -> None:
     if not photos.is_dir():
         raise typer.BadParameter(f"{photos} is not a folder of photos", param_hint="--photos")

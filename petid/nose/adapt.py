@@ -11,7 +11,6 @@ Vectors = NDArray[Any]  # float32
 
 WIDTH = 1024
 _BETWEEN_DOGS = 0.03  # weight of the spread among dogs, which is whitened a little too
-_SHRINKAGE = 1.0  # in units of the mean variance
 
 
 def unit(vectors: NDArray) -> Vectors:
@@ -38,7 +37,10 @@ class Damping:
     factors: Vectors  # k; each direction is multiplied by 1 + its factor
 
     @classmethod
-    def fit(cls, features: NDArray, dogs: Sequence[object] | NDArray, most: int) -> "Damping":
+    def fit(
+        cls, features: NDArray, dogs: Sequence[object] | NDArray, most: int, shrinkage: float = 1
+    ) -> "Damping":
+        """Directions with less than `shrinkage` times the mean variance are hardly damped."""
         features = np.asarray(features, np.float32)
         mean, spread = features.mean(0), features.std(0)
         # With few photos a feature's own spread is mostly chance, so it leans on the average.
@@ -50,7 +52,7 @@ class Damping:
             centres[number] += row
         centres /= np.bincount(dog)[:, None]
         directions, squares = _axes(rows - np.float32(1 - _BETWEEN_DOGS**0.5) * centres[dog], most)
-        floor = _SHRINKAGE * squares.sum() / rows.shape[1]
+        floor = shrinkage * squares.sum() / rows.shape[1]
         return cls(mean, spread, directions, np.sqrt(floor / (squares + floor)) - 1)
 
     def damp(self, rows: Vectors) -> Vectors:
@@ -72,8 +74,10 @@ class Adaptation:
     matrix: Vectors
 
     @classmethod
-    def fit(cls, features: NDArray, dogs: Sequence[object] | NDArray) -> "Adaptation":
-        damping = Damping.fit(features, dogs, len(features))
+    def fit(
+        cls, features: NDArray, dogs: Sequence[object] | NDArray, shrinkage: float = 1
+    ) -> "Adaptation":
+        damping = Damping.fit(features, dogs, len(features), shrinkage)
         axes, _ = _axes(damping(features), WIDTH)
         return cls(damping.mean, damping.damp(axes.T).T / damping.spread[:, None])
 

@@ -39,8 +39,8 @@ class Space:
     The default model has a prior, learnt from no user's dog, and adapts to each gallery on top.
     """
 
-    def __init__(self, model: Model) -> None:
-        self.thresholds = model.card.thresholds
+    def __init__(self, model: Model, shrinkage: float = 1) -> None:
+        self.thresholds, self._shrinkage = model.card.thresholds, shrinkage
         arrays = model.weights("prior")
         self._prior = Damping.of(arrays) if arrays else None
         self.adapts = self._prior is not None
@@ -56,7 +56,8 @@ class Space:
         return (cosines - self.thresholds["stranger_mean"]) / self.thresholds["stranger_spread"]
 
     def fit(self, features: NDArray, dogs: NDArray) -> Adaptation | None:
-        return Adaptation.fit(features, dogs) if self.adapts and len(set(dogs)) > 2 else None
+        enough = self.adapts and len(set(dogs)) > 2
+        return Adaptation.fit(features, dogs, self._shrinkage) if enough else None
 
     def vectors(self, features: NDArray, adaptation: Adaptation | None) -> Vectors:
         return adaptation(features) if adaptation else self.plain(features)

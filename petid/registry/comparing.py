@@ -19,6 +19,7 @@ from petid.registry.results import Comparison, Evidence
 
 Pair = tuple[PhotoSource | Capture, PhotoSource | Capture]
 _KEPT_SIDE, _MANY = 224, 200  # in a batch of many photos, pictures are kept small
+_SHRINKAGE = 4  # a batch does not say which photos show one dog, so it is damped gently
 
 
 def _both_ways(index: Index, prints: Sequence[Print], a: int, b: int) -> float:
@@ -110,7 +111,7 @@ def verify_pairs(
     scores: dict[int, float] = {}
     if wanted:
         found = pair_scores(
-            Space(model), [prints[d] for d in rows], list(wanted.values()), progress
+            Space(model, _SHRINKAGE), [prints[d] for d in rows], list(wanted.values()), progress
         )
         scores = dict(zip(wanted, found, strict=True))
     return [_judge(a, b, scores.get(number), limits) for number, (a, b) in enumerate(couples)]
