@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 FORMAT_VERSION = 2
+CELL = 14  # px of a locator's input for each cell of its output
 
 
 @dataclass(frozen=True)

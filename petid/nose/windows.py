@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from petid.models.card import CELL
 from petid.photos.decode import Pixels, resize
 
-CELL = 14  # px of input for each cell of the network's output
 CLOSE_UP = 84  # px to which a photo is shrunk to see whether it is all nose
 NEAR = 112  # px of the look at one nose
 NEAR_SPAN = 2.0  # of that look, in nose widths

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from petid.nose.windows import BLANK, CELL, CLOSE_UP, NEAR, NEAR_SPAN, render
+from petid.models.card import CELL
+from petid.nose.windows import BLANK, CLOSE_UP, NEAR, NEAR_SPAN, render
 from petid.photos.decode import Pixels, read_photo
 from petid.photos.drawn import draw_nose
 from petid.photos.layouts import BoxedPhoto

@@ -6,10 +6,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from petid.errors import ModelError
-from petid.models.card import NetworkSpec
+from petid.models.card import CELL, NetworkSpec
 from petid.models.networks.base import Network, Scale, create_backbone
 
-CELL = 14  # px of input for each cell of output; nose.windows lays views out by it
 PROTOTYPES = 32
 _WIDTH = 96
 _UNLIKE_COST = 35  # logits for each unit of cosine
