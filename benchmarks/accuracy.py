@@ -14,11 +14,11 @@ import numpy as np
 import typer
 
 import petid
+from petid.datasets.layouts import read_enrolments
 from petid.evaluation.metrics import auc
-from petid.nose.quality import assess
-from petid.photos.decode import encode_jpeg, read_photo, resize
-from petid.photos.layouts import read_enrolments
+from petid.media.decode import encode_jpeg, read_photo, resize
 from petid.registry.capture import Capture
+from petid.traits.nose.quality import assess
 
 app = typer.Typer()
 Known = dict[str, list[Capture]]

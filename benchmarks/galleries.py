@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from petid import Record, Registry, draw_nose, open_model
-from petid.gallery.store import Gallery
-from petid.photos.decode import encode_jpeg, resize
-from petid.registry.desk import Desk
+from petid.media.decode import encode_jpeg, resize
+from petid.registry.context import Desk
+from petid.store.gallery import Gallery
 
 _DRAWN = 24
 

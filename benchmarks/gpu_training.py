@@ -11,8 +11,8 @@ import timm
 import torch
 from PIL import Image
 
+from petid.media.find import find_photos
 from petid.parallel import cores
-from petid.photos.find import find_photos
 
 BATCH, WARM_UP, TIMED = 192, 10, 40
 PREPARE = timm.data.create_transform(224, is_training=True)

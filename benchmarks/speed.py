@@ -19,8 +19,8 @@ import petid
 from benchmarks import peers
 from benchmarks.galleries import fill
 from benchmarks.timing import once, report, report_process, typical
-from petid.photos.decode import encode_jpeg, read_photo, resize
-from petid.photos.find import find_photos
+from petid.media.decode import encode_jpeg, read_photo, resize
+from petid.media.find import find_photos
 
 PETID = ("-m", "petid")
 

@@ -16,20 +16,20 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `petid --help` does not wait for NumPy.
 _HOMES = {
-    "Record": "gallery.records",
+    "Record": "store.records",
     "Registry": "registry.registry",
     "TrainOptions": "training.run",
     "draw_evidence": "reports.evidence",
-    "draw_nose": "photos.drawn",
+    "draw_nose": "datasets.drawn",
     "evaluate_catdog": "evaluation.catdog",
     "evaluate_locator": "evaluation.locator",
     "evaluate_nose": "evaluation.nose",
-    "locate": "nose.locate",
-    "open_model": "models.store",
+    "locate": "traits.nose.locate",
+    "open_model": "models.catalog",
     "score": "species.cascade",
-    "train_catdog": "training.catdog",
-    "train_locator": "training.locator",
-    "train_nose": "training.nose",
+    "train_catdog": "training.recipes.catdog.train",
+    "train_locator": "training.recipes.locator.train",
+    "train_nose": "training.recipes.nose.train",
     "verify": "registry.comparing",
     "verify_pairs": "registry.comparing",
 }

@@ -34,8 +34,8 @@ def nose_model():
 
 @pytest.fixture(scope="session")
 def write_nose():
-    from petid.photos.decode import encode_jpeg
-    from petid.photos.drawn import draw_nose
+    from petid.datasets.drawn import draw_nose
+    from petid.media.decode import encode_jpeg
 
     def write(path, dog, view=0):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -56,11 +56,11 @@ def quick_nose_model(nose_model):
 
     import numpy as np
 
+    from petid.datasets.drawn import draw_nose
+    from petid.matching.adaptation import Damping
     from petid.models.card import NetworkSpec
     from petid.models.folder import Model, grouped
-    from petid.nose.adapt import Damping
-    from petid.nose.describe import HELPERS, Describer
-    from petid.photos.drawn import draw_nose
+    from petid.traits.nose.describe import HELPERS, Describer
 
     networks = {name: nose_model.card.networks[name] for name in HELPERS}
     networks["layers"] = NetworkSpec("embedder", 96, "mobilenetv3_large_100.ra_in1k")

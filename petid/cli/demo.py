@@ -28,7 +28,7 @@ def demo(
       petid demo --out demo/
     """
     from petid.cli.scratch import scratch_registry
-    from petid.photos.decode import encode_png
+    from petid.media.decode import encode_png
     from petid.registry.samples import enroll_samples, sample_queries
     from petid.reports.rows import MATCH_SUMMARY_COLUMNS, match_summary_row
 

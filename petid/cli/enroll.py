@@ -11,8 +11,8 @@ from petid.cli.options import Cropped, GalleryFile, ModelFolder
 from petid.errors import InputError
 
 if TYPE_CHECKING:
-    from petid.gallery.records import Record
     from petid.registry.capture import Photos
+    from petid.store.records import Record
 
 
 def enroll(
@@ -47,7 +47,7 @@ def enroll(
       petid enroll Bella bella1.jpg bella2.jpg --microchip 056000000000017
       petid enroll --from dogs/
     """
-    from petid.gallery.records import Record
+    from petid.store.records import Record
 
     if source and any((name, dog_id, new, force, microchip, owner, notes)):
         raise InputError("--from takes names and records from its folder or table; give no others")
@@ -63,7 +63,7 @@ def enroll(
 
 
 def _is_absent(gallery: Path | None) -> bool:
-    from petid.gallery.store import default_gallery_path
+    from petid.store.gallery import default_gallery_path
 
     return not (gallery or default_gallery_path()).expanduser().exists()
 
@@ -79,7 +79,7 @@ def _enroll_one(
     model: str | None,
 ) -> bool:
     from petid.cli.scratch import scratch_registry
-    from petid.photos.find import find_photos
+    from petid.media.find import find_photos
     from petid.registry.registry import Registry
 
     photos: Photos = find_photos(paths)
@@ -115,8 +115,8 @@ def _enroll_one(
 
 
 def _enroll_many(source: Path, gallery: Path | None, cropped: bool, model: str | None) -> bool:
-    from petid.models.store import open_model
-    from petid.photos.layouts import read_enrolments
+    from petid.datasets.layouts import read_enrolments
+    from petid.models.catalog import open_model
     from petid.registry.registry import Registry
 
     if _is_absent(gallery):  # a bad table or model must not leave an empty gallery behind

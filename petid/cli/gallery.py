@@ -12,11 +12,11 @@ from petid.cli.options import Csv, FalseMatchRate, GalleryFile, ModelFolder, Out
 from petid.cli.outputs import Outputs, check_output
 from petid.cli.screen import show_table
 from petid.errors import GalleryError, InputError
-from petid.nose.verdict import FALSE_MATCH_RATE
+from petid.matching.verdict import FALSE_MATCH_RATE
 
 if TYPE_CHECKING:
-    from petid.gallery.records import Dog
     from petid.registry.registry import Registry
+    from petid.store.records import Dog
 
 app = Typer(no_args_is_help=True)
 
@@ -271,7 +271,7 @@ def import_archive(archive: Archive, gallery: GalleryFile = None, csv: Csv = Fal
     Example:
       petid gallery import backup.zip --gallery new.db
     """
-    from petid.gallery.archive_reader import ArchiveReader
+    from petid.store.archive_reader import ArchiveReader
 
     # Opened first, so that a bad archive leaves no empty gallery behind.
     with closing(ArchiveReader(archive)), _open(gallery, True) as registry, meter() as progress:

@@ -31,10 +31,10 @@ def locate(
     Example:
       petid locate photos/ --save-crops noses/
     """
-    from petid.nose import locate as locating
-    from petid.photos.find import find_photos
+    from petid.media.find import find_photos
     from petid.reports.crops import CropFolder
     from petid.reports.rows import LOCATE_COLUMNS, Row, locate_rows
+    from petid.traits.nose import locate as locating
 
     photos = find_photos(paths)
     outputs = Outputs.choose(csv, output, "noses.csv", inputs=photos)

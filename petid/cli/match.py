@@ -20,7 +20,7 @@ from petid.cli.options import (
     Report,
 )
 from petid.cli.outputs import Outputs
-from petid.nose.verdict import FALSE_MATCH_RATE
+from petid.matching.verdict import FALSE_MATCH_RATE
 
 
 def match(
@@ -46,7 +46,7 @@ def match(
     Example:
       petid match stray.jpg --report stray.html
     """
-    from petid.photos.find import find_photos
+    from petid.media.find import find_photos
     from petid.registry.registry import Registry
     from petid.reports import rows
 

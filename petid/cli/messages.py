@@ -54,8 +54,8 @@ def finish(failed: int, noun: str = "photo") -> None:
 
 def announce_model(model: "Model", choice: str | None = None) -> None:
     """Name the model in use and, unless the user chose it, a trained one that is passed over."""
+    from petid.models.catalog import TRAINED
     from petid.models.folder import Model
-    from petid.models.store import TRAINED
 
     say(f"Using the {model}.")
     folder = TRAINED / model.card.task
@@ -69,7 +69,7 @@ def announce_model(model: "Model", choice: str | None = None) -> None:
 
 
 def use_model(task: str, choice: str | None = None) -> "Model":
-    from petid.models.store import open_model
+    from petid.models.catalog import open_model
 
     model = open_model(task, choice)
     announce_model(model, choice)

@@ -16,7 +16,7 @@ from petid.cli.screen import show_table
 from petid.errors import OutputError
 
 if TYPE_CHECKING:
-    from petid.photos.tables import Cell
+    from petid.datasets.tables import Cell
 
 STDOUT = "-"
 
@@ -29,8 +29,8 @@ def _is_same(target: Path, other: Path) -> bool:
 
 def _is_irreplaceable(target: Path) -> bool:
     """`-o *.jpg`, or a gallery that this command does not open, is a slip all the same."""
+    from petid.media.find import PHOTO_SUFFIXES
     from petid.models.folder import CARD, WEIGHTS
-    from petid.photos.find import PHOTO_SUFFIXES
 
     with suppress(OSError), target.open("rb") as file:
         if file.read(16) == b"SQLite format 3\0":
@@ -82,7 +82,7 @@ class Outputs:
     def table(
         self, columns: Sequence[str], rows: Iterable[Sequence["Cell"]], exact: bool = False
     ) -> None:
-        from petid.photos.tables import table_text
+        from petid.datasets.tables import table_text
         from petid.reports.tables import write_table
 
         if not shards.leads():

@@ -29,7 +29,7 @@ def score(
     Example:
       petid score test/ --csv --kaggle
     """
-    from petid.photos.find import find_photos
+    from petid.media.find import find_photos
     from petid.reports.kaggle import KAGGLE_COLUMNS, kaggle_rows
     from petid.reports.rows import SCORE_COLUMNS, score_row
     from petid.species import cascade

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from petid.models.store import ModelChoice
+from petid.models.catalog import ModelChoice
 from petid.registry.registry import Registry
 
 

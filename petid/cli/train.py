@@ -68,7 +68,7 @@ def _train(trainer: Callable[..., "Model"], data: Path, **options: Any) -> None:
 
 
 def _cats_and_dogs(download: bool) -> Path:
-    from petid.training.catdog_data import PLACES, download_data, nearby_data
+    from petid.training.recipes.catdog.download import PLACES, download_data, nearby_data
 
     if nearby := nearby_data():
         say(f"Training on {nearby}.")

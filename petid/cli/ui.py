@@ -23,7 +23,7 @@ def ui(
     Example:
       petid ui --gallery shelter.db --port 7860
     """
-    from petid.ui.launch import launch
+    from petid.server.launch import launch
 
     # Not `say`, which would spell out the line breaks of a QR code.
     launch(gallery, port, lan, lambda text: print(text, file=sys.stderr, flush=True))

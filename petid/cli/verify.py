@@ -10,14 +10,14 @@ from petid.cli.meter import meter
 from petid.cli.options import Cropped, Csv, FalseMatchRate, ModelFolder, Output, Report
 from petid.cli.outputs import Outputs
 from petid.errors import InputError
-from petid.nose.verdict import FALSE_MATCH_RATE
+from petid.matching.verdict import FALSE_MATCH_RATE
 
 if TYPE_CHECKING:
-    from petid.photos.tables import PhotoPair
+    from petid.datasets.tables import PhotoPair
 
 
 def _pairs(photos: list[str], table: Path | None, images: Path | None) -> list["PhotoPair"]:
-    from petid.photos.tables import PhotoPair, read_pairs
+    from petid.datasets.tables import PhotoPair, read_pairs
 
     if table and images and not photos:
         return read_pairs(table, images)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from petid.datasets.layouts import read_catdog
 from petid.errors import InputError
 from petid.evaluation import metrics
 from petid.evaluation.result import MOST_MISTAKES, Curve, Evaluation, Figure, Mistake, shares
-from petid.models.store import ModelChoice, open_model
-from petid.photos.layouts import read_catdog
+from petid.models.catalog import ModelChoice, open_model
 from petid.progress import Progress, silent
 from petid.species.cascade import score
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from petid.datasets.layouts import BoxedPhoto, read_boxes, read_nose_points
 from petid.errors import InputError, PhotoError
 from petid.evaluation.result import MOST_MISTAKES, Evaluation, Mistake, shares
-from petid.models.store import ModelChoice, open_model
-from petid.nose.locate import Location, locate
-from petid.photos.decode import photo_size
-from petid.photos.layouts import BoxedPhoto, read_boxes, read_nose_points
+from petid.media.decode import photo_size
+from petid.models.catalog import ModelChoice, open_model
 from petid.progress import Progress, silent
+from petid.traits.nose.locate import Location, locate
 
 Points = Sequence[tuple[float, float]]
 

@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from petid.datasets.layouts import read_noses
+from petid.datasets.splits import Survey
+from petid.datasets.splits import survey as take_survey
 from petid.errors import InputError
 from petid.evaluation import metrics
 from petid.evaluation.result import MOST_MISTAKES, Curve, Evaluation, Figure, Mistake, shares
@@ -18,16 +21,13 @@ from petid.evaluation.tracks import (
     originals_by_dog,
     search,
 )
+from petid.matching.verdict import FALSE_MATCH_RATE, Limits
+from petid.media.decode import photo_digest, read_photo
+from petid.models.catalog import ModelChoice, open_model
 from petid.models.folder import Model
-from petid.models.store import ModelChoice, open_model
-from petid.nose.describe import Describer, Print
-from petid.nose.verdict import FALSE_MATCH_RATE, Limits
 from petid.parallel import map_chunks, map_each
-from petid.photos.decode import photo_digest, read_photo
-from petid.photos.layouts import read_noses
-from petid.photos.splits import Survey
-from petid.photos.splits import survey as take_survey
 from petid.progress import Progress, silent
+from petid.traits.nose.describe import Describer, Print
 
 _CMC_DEPTH = 20
 _SMALL_GALLERY = 40

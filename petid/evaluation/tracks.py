@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from petid.datasets.splits import SAME_SITTING, Survey
+from petid.matching.index import Index, Space
+from petid.media.decode import read_photo
 from petid.models.folder import Model
-from petid.nose.describe import Describer, Print
-from petid.nose.index import Index, Space
 from petid.parallel import map_chunks, map_each
-from petid.photos.decode import read_photo
-from petid.photos.splits import SAME_SITTING, Survey
 from petid.progress import Progress, silent
+from petid.traits.nose.describe import Describer, Print
 
 _STRANGER_EVERY = 5
 

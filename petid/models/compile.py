@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from onnxruntime.quantization import quantize_dynamic
 
 from petid.atomic import replacing
+from petid.datasets.drawn import draw_nose
 from petid.errors import ModelError
 from petid.models.card import NetworkSpec
 from petid.models.networks import is_transformer, load_network
-from petid.models.runtime import open_session, run_session
-from petid.photos.drawn import draw_nose
+from petid.models.session import open_session, run_session
 
 _LEAST_COSINE = 0.98  # with torch's output, on every probe
 _exporting = threading.Lock()  # the exporter keeps global state

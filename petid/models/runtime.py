@@ -21,6 +21,7 @@ from platformdirs import user_cache_path
 
 from petid.errors import OutputError
 from petid.models.card import NetworkSpec
+from petid.models.session import open_session, run_session
 from petid.parallel import cores, in_worker
 
 Runner = Callable[[NDArray[np.uint8]], NDArray[np.float32]]
@@ -46,22 +47,6 @@ def make_runner(spec: NetworkSpec, weights: Mapping[str, NDArray], device: str) 
         if forced or chosen.type != "cpu":
             return TorchRunner(spec, weights, chosen)
     return CompiledRunner(spec, weights)
-
-
-def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4
-    # Idle threads that spin would take the cores from the next stage of the pipeline.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-
-def run_session(
-    session: onnxruntime.InferenceSession, batch: NDArray[np.uint8]
-) -> NDArray[np.float32]:
-    """One photo at a time: as fast on a CPU, and no result depends on its neighbours."""
-    return np.concatenate([session.run(None, {"pixels": photo[None]})[0] for photo in batch])
 
 
 class CompiledRunner:

@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from petid.gallery.records import Dog, Photo
-from petid.nose import copies
-from petid.nose.describe import Print
-from petid.nose.verdict import Limits
+from petid.matching import copies
+from petid.matching.verdict import Limits
+from petid.media.decode import read_photo
 from petid.parallel import map_chunks
-from petid.photos.decode import read_photo
 from petid.progress import Progress
-from petid.registry.desk import Desk
+from petid.registry.context import Desk
+from petid.registry.gallery_index import Roll
 from petid.registry.results import Finding
-from petid.registry.roll import Roll
+from petid.store.records import Dog, Photo
+from petid.traits.nose.describe import Print
 
 _NEAREST = 3  # other dogs' photos whose ridges each photo is compared with
 

@@ -9,14 +9,8 @@ from typing import TypeAlias
 import numpy as np
 
 from petid.errors import PhotoError
-from petid.gallery.records import Derived, NewPhoto
-from petid.models.folder import Model
-from petid.models.store import ModelChoice, open_model
-from petid.nose.copies import signature
-from petid.nose.describe import Describer, Print
-from petid.nose.locate import NO_NOSE, SEARCHED_SIDE, Nose, NoseLocator, cut
-from petid.nose.quality import Quality, assess
-from petid.photos.decode import (
+from petid.matching.copies import signature
+from petid.media.decode import (
     PhotoSource,
     Pixels,
     encode_jpeg,
@@ -26,7 +20,13 @@ from petid.photos.decode import (
     read_photo,
     shrink,
 )
-from petid.photos.find import gather
+from petid.media.find import gather
+from petid.models.catalog import ModelChoice, open_model
+from petid.models.folder import Model
+from petid.store.records import Derived, NewPhoto
+from petid.traits.nose.describe import Describer, Print
+from petid.traits.nose.locate import NO_NOSE, SEARCHED_SIDE, Nose, NoseLocator, cut
+from petid.traits.nose.quality import Quality, assess
 
 _CROP_SIDE = 640  # px of a nose that are kept at most
 

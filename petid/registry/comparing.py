@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from petid.models.store import ModelChoice, open_model
-from petid.nose import copies
-from petid.nose.describe import Describer, Print
-from petid.nose.index import Index, Space
-from petid.nose.ridges import RidgeProbe
-from petid.nose.verdict import FALSE_MATCH_RATE, Limits
+from petid.matching import copies
+from petid.matching.index import Index, Space
+from petid.matching.verdict import FALSE_MATCH_RATE, Limits
+from petid.media.decode import PhotoSource, Pixels, shrink
+from petid.models.catalog import ModelChoice, open_model
 from petid.parallel import map_chunks, map_each
-from petid.photos.decode import PhotoSource, Pixels, shrink
 from petid.progress import Progress, silent
 from petid.registry.capture import Camera, Capture
 from petid.registry.results import Comparison, Evidence
+from petid.traits.nose.describe import Describer, Print
+from petid.traits.nose.ridges import RidgeProbe
 
 Pair = tuple[PhotoSource | Capture, PhotoSource | Capture]
 _KEPT_SIDE, _MANY = 224, 200  # in a batch of many photos, pictures are kept small

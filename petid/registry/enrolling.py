@@ -7,20 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
+from petid.datasets.layouts import Enrolment, read_enrolments
 from petid.errors import EnrolmentError, PhotoError
-from petid.gallery.records import Dog, NewPhoto, Record
-from petid.gallery.store import Gallery
-from petid.nose.index import Space
-from petid.nose.verdict import FALSE_MATCH_RATE, FEW_DOGS, Limits
+from petid.matching.index import Space
+from petid.matching.verdict import FALSE_MATCH_RATE, FEW_DOGS, Limits
+from petid.media.decode import photo_digest
 from petid.parallel import map_chunks
-from petid.photos.decode import photo_digest
-from petid.photos.layouts import Enrolment, read_enrolments
 from petid.progress import Progress
 from petid.registry.capture import Capture
 from petid.registry.comparing import pair_scores
-from petid.registry.desk import Desk
+from petid.registry.context import Desk
 from petid.registry.matching import identify
 from petid.registry.results import BulkEnrolled, Enrolled
+from petid.store.gallery import Gallery
+from petid.store.records import Dog, NewPhoto, Record
 
 _MOST_CROSS_CHECKED = 12  # photos; the work grows with the square
 _DOGS_A_COMMIT = 100

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from petid.errors import InputError
-from petid.gallery.records import Photo
-from petid.nose import copies
-from petid.nose.index import pool
-from petid.nose.verdict import Limits
+from petid.matching import copies
+from petid.matching.index import pool
+from petid.matching.verdict import Limits
+from petid.media.decode import read_photo
 from petid.parallel import map_chunks
-from petid.photos.decode import read_photo
 from petid.progress import Progress
 from petid.registry.capture import Capture, Numbered
-from petid.registry.desk import Desk
+from petid.registry.context import Desk
+from petid.registry.gallery_index import Roll
 from petid.registry.results import Candidate, Match
-from petid.registry.roll import Roll
+from petid.store.records import Photo
 
 _MOST_SUSPECTS = 4
 

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
-from petid.gallery.archive import export_archive, import_archive
-from petid.gallery.records import ImportSummary, Record
-from petid.gallery.store import Gallery
+from petid.matching.verdict import FALSE_MATCH_RATE
+from petid.media.decode import read_photo
+from petid.models.catalog import ModelChoice, open_model
 from petid.models.folder import Model
-from petid.models.store import ModelChoice, open_model
-from petid.nose.verdict import FALSE_MATCH_RATE
 from petid.parallel import map_chunks
-from petid.photos.decode import read_photo
 from petid.progress import Progress, silent
 from petid.registry import auditing, enrolling, matching, reindexing
 from petid.registry.capture import Capture, Photos, numbered
 from petid.registry.comparing import ridge_evidence
-from petid.registry.desk import Desk, DeskOpener
+from petid.registry.context import Desk, DeskOpener
 from petid.registry.results import BulkEnrolled, Candidate, Enrolled, Evidence, Finding, Match
+from petid.store.archive import export_archive, import_archive
+from petid.store.gallery import Gallery
+from petid.store.records import ImportSummary, Record
 
 AnyPath = str | os.PathLike[str]
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import chain
 
 from petid.errors import GalleryError
-from petid.gallery.records import Derived
 from petid.parallel import map_chunks
 from petid.progress import Progress
-from petid.registry.desk import Desk
+from petid.registry.context import Desk
+from petid.store.records import Derived
 
 
 def reindex(desk: Desk, progress: Progress) -> int:

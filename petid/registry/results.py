@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from petid.gallery.records import Dog, Photo
-from petid.nose.verdict import Limits
-from petid.photos.decode import Pixels
+from petid.matching.verdict import Limits
+from petid.media.decode import Pixels
 from petid.registry.capture import Capture
+from petid.store.records import Dog, Photo
 
 
 @dataclass(frozen=True)

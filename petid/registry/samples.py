@@ -1,10 +1,10 @@
 """Drawn dogs for trying petid with no photos. They belong in a scratch gallery."""
 
-from petid.gallery.records import Record
-from petid.photos.decode import Pixels
-from petid.photos.drawn import draw_nose
+from petid.datasets.drawn import draw_nose
+from petid.media.decode import Pixels
 from petid.progress import Progress, silent
 from petid.registry.registry import Registry
+from petid.store.records import Record
 
 NAMES = tuple(f"Drawn dog {number}" for number in range(1, 9))
 _ENROLLED_VIEWS = 2

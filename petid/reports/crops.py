@@ -5,8 +5,8 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from petid.atomic import replacing
-from petid.nose.locate import Location, cut
-from petid.photos.decode import encode_png, read_photo
+from petid.media.decode import encode_png, read_photo
+from petid.traits.nose.locate import Location, cut
 
 _UNSAFE = re.compile(r"[^\w.-]+")
 _LONGEST_STEM = 55  # characters, of up to 4 bytes each; file systems allow 255 bytes

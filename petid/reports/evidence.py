@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from petid.photos.decode import Pixels, resize
+from petid.media.decode import Pixels, resize
 from petid.registry.capture import Capture
 from petid.registry.results import Evidence
 

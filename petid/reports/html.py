@@ -9,8 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from petid import __version__
 from petid.atomic import replacing
-from petid.nose.verdict import FALSE_MATCH_RATE
-from petid.photos.decode import Pixels, encode_jpeg, shrink
+from petid.matching.verdict import FALSE_MATCH_RATE
+from petid.media.decode import Pixels, encode_jpeg, shrink
 
 
 def embed(image: bytes, kind: str) -> str:

@@ -8,10 +8,9 @@ from typing import Any
 
 from petid.errors import PhotoError
 from petid.evaluation.result import Evaluation
-from petid.gallery.records import Photo
+from petid.matching.verdict import FALSE_MATCH_RATE
+from petid.media.decode import Pixels, read_photo, resize
 from petid.models.folder import Model
-from petid.nose.verdict import FALSE_MATCH_RATE
-from petid.photos.decode import Pixels, read_photo, resize
 from petid.registry.capture import Capture
 from petid.registry.comparing import ridge_evidence
 from petid.registry.registry import Registry
@@ -20,6 +19,7 @@ from petid.reports.evidence import draw_boxes, draw_evidence
 from petid.reports.html import embed, embed_pixels, render
 from petid.reports.plots import curves_png
 from petid.reports.rows import figure_row
+from petid.store.records import Photo
 
 MOST_CASES = 300  # on one page; with their pictures these are some 60 MB
 _PHOTO, _THUMBNAIL, _EVIDENCE = 480, 160, 1100  # px

@@ -3,12 +3,12 @@
 from collections import Counter
 from pathlib import PurePosixPath
 
+from petid.datasets.tables import Cell
 from petid.evaluation.result import Figure
-from petid.gallery.records import Dog, Event, Photo
-from petid.nose.locate import Location
-from petid.photos.tables import Cell
 from petid.registry.results import Comparison, Finding, Match
 from petid.species.cascade import Score
+from petid.store.records import Dog, Event, Photo
+from petid.traits.nose.locate import Location
 
 Row = tuple[Cell, ...]
 _TOP = 5  # candidate columns that every match table has

@@ -8,7 +8,7 @@ from tempfile import SpooledTemporaryFile
 from typing import TextIO
 
 from petid.atomic import check_writable, replacing
-from petid.photos.tables import Cell, table_lines
+from petid.datasets.tables import Cell, table_lines
 
 _SPOOL_BYTES = 16_000_000
 

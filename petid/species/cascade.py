@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from petid.errors import PhotoError
+from petid.media.decode import PhotoSource, Pixels, photo_name, read_photo, resize
+from petid.media.find import gather
+from petid.models.catalog import ModelChoice, open_model
 from petid.models.folder import Model
 from petid.models.head import head_logits
-from petid.models.store import ModelChoice, open_model
 from petid.parallel import map_chunks
-from petid.photos.decode import PhotoSource, Pixels, photo_name, read_photo, resize
-from petid.photos.find import gather
 from petid.progress import Progress, silent
 
 SUREST = 7.6  # logit of 0.9995: about one public label in 2,000 is itself wrong

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from petid.errors import PhotoError
+from petid.media.decode import read_photo
 from petid.parallel import map_each
-from petid.photos.decode import read_photo
 from petid.training.run import Run
 
 Item = TypeVar("Item")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from petid.photos.decode import Pixels
+from petid.media.decode import Pixels
 from petid.training.batches import reseed
 
 Choose = Callable[[int, np.random.Generator], NDArray[np.intp]]

@@ -13,8 +13,8 @@ from torch import distributed
 from petid import shards
 from petid.atomic import replacing
 from petid.errors import InputError, ModelError, TrainingError
+from petid.models.catalog import TRAINED, check_destination, open_model, publish
 from petid.models.folder import Model
-from petid.models.store import TRAINED, check_destination, open_model, publish
 from petid.models.torch_runtime import choose_device
 from petid.progress import Progress, silent
 

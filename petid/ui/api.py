@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import gradio as gr
 
+from petid.datasets.tables import Cell
 from petid.errors import InputError, PetidError
-from petid.photos.tables import Cell
 from petid.reports.rows import MATCH_COLUMNS, SCORE_COLUMNS, match_row, score_row
 from petid.ui.intake import Uploads, paths_of, under_own_name
 from petid.ui.tabs.species import score_uploads

@@ -6,10 +6,10 @@ from pathlib import Path
 import jinja2
 
 from petid.errors import PhotoError
-from petid.gallery.store import Gallery
-from petid.photos.decode import PhotoSource, read_photo
+from petid.media.decode import PhotoSource, read_photo
 from petid.reports.evidence import draw_boxes, draw_evidence
 from petid.reports.html import embed, embed_pixels
+from petid.store.gallery import Gallery
 from petid.ui.wording import counted, plain
 
 STATIC = Path(__file__).with_name("static")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from petid.errors import InputError
-from petid.gallery.records import Dog, Record
 from petid.registry.capture import Capture
 from petid.registry.registry import Registry
+from petid.store.records import Dog, Record
 from petid.ui.events import tell
 from petid.ui.wording import counted
 

@@ -5,14 +5,14 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from petid.datasets.drawn import draw_nose
 from petid.errors import PetidError
+from petid.models.catalog import open_model
 from petid.models.folder import Model
-from petid.models.store import open_model
-from petid.photos.drawn import draw_nose
 from petid.progress import Progress
 from petid.registry.registry import Registry
 from petid.registry.samples import NAMES, enroll_samples
-from petid.ui.serving.scratch import Scratch
+from petid.ui.scratch import Scratch
 
 
 class Workspace:

@@ -23,7 +23,7 @@ def test_gradio_app_is_the_ui_command(petid, monkeypatch):
         calls.append((gallery, port, lan))
         announce("a code\nof two lines")
 
-    monkeypatch.setitem(sys.modules, "petid.ui.launch", SimpleNamespace(launch=launch))
+    monkeypatch.setitem(sys.modules, "petid.server.launch", SimpleNamespace(launch=launch))
     assert petid("ui --lan").stderr == "a code\nof two lines\n"
     monkeypatch.setattr(sys, "argv", ["gradio_app.py", "--gallery", "a.db", "--port", "7861"])
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # Typer replaces it

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from petid.photos.decode import encode_jpeg, resize
-from petid.photos.drawn import draw_nose
+from petid.datasets.drawn import draw_nose
+from petid.media.decode import encode_jpeg, resize
 
 
 def test_enrol_then_add_then_start_another(petid, refused, table, photos):

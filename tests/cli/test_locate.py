@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-from petid.photos.decode import encode_jpeg, photo_size
+from petid.media.decode import encode_jpeg, photo_size
 
 
 def test_an_empty_box_where_there_is_no_nose(petid, table):

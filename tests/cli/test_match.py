@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from petid.photos.decode import encode_jpeg
+from petid.media.decode import encode_jpeg
 
 COLUMNS = "photo,verdict,dog,score,top1,top2,top3,top4,top5,reason,dog_id"
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from petid.models.store import open_model
+from petid.models.catalog import open_model
 from petid.species import cascade
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import petid as api
-from petid.photos.decode import photo_size
-from petid.training import catdog_data
+from petid.media.decode import photo_size
+from petid.training.recipes.catdog import download
 
 
 @pytest.fixture
@@ -36,9 +36,9 @@ def archive_server(pets, tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         url = f"http://127.0.0.1:{server.server_port}/pets.zip"
-        monkeypatch.setattr(catdog_data, "ARCHIVE_URL", url)
+        monkeypatch.setattr(download, "ARCHIVE_URL", url)
         digest = hashlib.sha256(archive.read_bytes()).hexdigest()
-        monkeypatch.setattr(catdog_data, "ARCHIVE_SHA256", digest)
+        monkeypatch.setattr(download, "ARCHIVE_SHA256", digest)
         monkeypatch.setattr(SimpleHTTPRequestHandler, "log_message", lambda *_: None)
         yield archive
         server.shutdown()
@@ -97,7 +97,7 @@ def test_a_bad_download_gets_one_line(refused, archive_server):
     assert "SHA-256" in refused("train catdog --download")
     archive_server.unlink()
     assert "check the connection" in refused("train catdog --download")
-    assert catdog_data.nearby_data() is None
+    assert download.nearby_data() is None
 
 
 def test_ctrl_c_mentions_resume(petid, monkeypatch):

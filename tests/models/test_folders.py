@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import torch
 
+from petid.datasets.drawn import draw_nose
 from petid.errors import ModelError, OutputError
 from petid.models.card import Card, NetworkSpec
+from petid.models.catalog import BUNDLED, open_model, publish
 from petid.models.compile import agrees
 from petid.models.folder import Model
 from petid.models.runtime import CompiledRunner
-from petid.models.store import BUNDLED, open_model, publish
 from petid.models.torch_runtime import TorchRunner
-from petid.photos.drawn import draw_nose
 
 
 def model(value, **fields):

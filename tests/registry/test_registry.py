@@ -9,9 +9,9 @@ from PIL import Image
 import petid
 from petid import Record, Registry, draw_nose
 from petid.errors import EnrolmentError, ModelError
+from petid.media.decode import resize
 from petid.models.folder import Model, grouped
-from petid.photos.decode import resize
-from petid.registry import roll
+from petid.registry import gallery_index
 
 
 @pytest.fixture
@@ -136,7 +136,7 @@ def test_bulk_enrolment_twice_adds_nothing_even_after_a_rename(registry, write_n
 def test_a_large_gallery_stores_its_adaptation_and_follows_changes(
     registry, quick_nose_model, monkeypatch
 ):
-    monkeypatch.setattr(roll, "LIVE_PHOTOS", 15)
+    monkeypatch.setattr(gallery_index, "LIVE_PHOTOS", 15)
     enrol(registry, range(8))
     frozen = registry.gallery.derived.adaptation()
     assert ask(registry, draw_nose(3, 2)).dog.name == "dog3"

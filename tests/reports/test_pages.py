@@ -4,12 +4,12 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
+from petid.datasets.drawn import draw_nose
 from petid.evaluation.result import Curve, Evaluation, Figure, Mistake
-from petid.gallery.records import Record
-from petid.photos.drawn import draw_nose
 from petid.registry.comparing import verify
 from petid.registry.registry import Registry
 from petid.reports import pages
+from petid.store.records import Record
 
 HOSTILE = '<script>alert("x")</script> {{ 7 * 7 }}'
 

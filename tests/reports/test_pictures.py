@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
+from petid.datasets.drawn import draw_nose
+from petid.media.decode import encode_png, read_photo
 from petid.models.card import Card
-from petid.nose.locate import Location, Nose
-from petid.photos.decode import encode_png, read_photo
-from petid.photos.drawn import draw_nose
 from petid.registry.capture import Capture
 from petid.registry.results import Evidence
 from petid.reports.crops import CropFolder
 from petid.reports.evidence import draw_boxes, draw_evidence
 from petid.reports.plots import curves_png, training_curves
+from petid.traits.nose.locate import Location, Nose
 
 GREY = np.full((100, 100, 3), 128, np.uint8)
 

@@ -10,7 +10,7 @@ import torch
 
 from petid.errors import TrainingError
 from petid.training import loop
-from petid.training.nose_losses import contrastive_loss, margin_loss
+from petid.training.recipes.nose.losses import contrastive_loss, margin_loss
 from tests.training import toy
 
 

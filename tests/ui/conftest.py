@@ -29,7 +29,7 @@ class App:
         self.running = ExitStack()
 
     def restart(self):
-        from petid.ui.serving.server import serving
+        from petid.server.server import serving
 
         self.running.close()
         self.site = self.running.enter_context(serving(self.gallery.path, port=0))

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from petid.gallery.records import Record
-from petid.photos.decode import photo_digest, read_photo
+from petid.media.decode import photo_digest, read_photo
+from petid.store.records import Record
 from petid.ui.tabs import gallery as gallery_tab
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect

@@ -10,8 +10,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from petid.ui.serving.guard import MAX_UPLOAD_BYTES
-from petid.ui.serving.scratch import KEPT_SECONDS, sweep
+from petid.server.guard import MAX_UPLOAD_BYTES
+from petid.ui.scratch import KEPT_SECONDS, sweep
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import gradio as gr
 
-from petid.gallery.records import Dog, Record
+from petid.store.records import Dog, Record
 from petid.ui.events import Event, any_of, listen
 from petid.ui.intake import Intake, Seen, Uploads
 from petid.ui.page import Page

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 import gradio as gr
 
 from petid.errors import GalleryError
-from petid.gallery.records import Record
+from petid.store.records import Record
 from petid.ui.events import Event, any_of, listen, tell
 from petid.ui.intake import Intake, Seen, Uploads
 from petid.ui.page import Page

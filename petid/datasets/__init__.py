@@ -1,0 +1,1 @@
+"""Label layouts, tables, splits and drawn noses."""

@@ -1,0 +1,1 @@
+"""From prints to scores and verdicts."""

@@ -1,0 +1,116 @@
+"""Turn the files and folders that a user names into a list of photos."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from natsort import natsort_keygen, ns
+
+from petid.errors import InputError
+from petid.media.decode import PhotoSource
+
+PHOTO_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif"),
+    *(".heic", ".heif", ".hif", ".tif", ".tiff", ".bmp", ".gif"),
+)
+# What archivers, file servers and operating systems leave behind; dot names are skipped too.
+_CLUTTER = {"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
+
+natural_key = lru_cache(maxsize=256)(natsort_keygen(alg=ns.IGNORECASE))
+"""Sort key for text that puts 2 before 10; cached because folder names repeat in every path."""
+
+
+def find_photos(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Every photo in these files and folders, once, in natural order.
+
+    Folders are searched at any depth, by extension. A file named outright is always taken.
+    """
+    given = [_existing(path) for path in paths]
+    found: dict[str, Path] = {}
+    for path in given:
+        for real, photo in _walk(path) if path.is_dir() else [(os.path.realpath(path), path)]:
+            found.setdefault(real, photo)
+    if not found:
+        raise _no_photos(given)
+    return sorted(found.values(), key=_path_order)
+
+
+def gather(sources: PhotoSource | Iterable[PhotoSource]) -> list[PhotoSource]:
+    """One source or many as a list in the caller's order, each folder giving way to its photos."""
+    if isinstance(sources, str | bytes | np.ndarray) or not isinstance(sources, Iterable):
+        sources = [sources]
+    gathered: list[PhotoSource] = []
+    folders = []
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and (path := _existing(source)).is_dir():
+            folders.append(path)
+            gathered += photos_in(path)
+        else:
+            gathered.append(source)
+    if folders and not gathered:
+        raise _no_photos(folders)
+    return gathered
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """The photos under one folder, in natural order; there may be none."""
+    return sorted((photo for _, photo in _walk(folder)), key=_path_order)
+
+
+def _walk(root: Path) -> Iterator[tuple[str, Path]]:
+    """Yield the real location and the path of each photo under `root`."""
+    visited = {str(above) for above in root.resolve().parents}  # a link upwards is a loop too
+    folders = deque([root])
+    while folders:
+        folder = folders.popleft()
+        real_folder = os.path.realpath(folder)
+        if real_folder in visited:
+            continue
+        visited.add(real_folder)
+        for entry in _entries(folder):
+            is_link = entry.is_symlink()
+            # Unlike the entry's own test, this one is calm about a link that points at itself.
+            if os.path.isdir(entry) if is_link else entry.is_dir():  # noqa: PTH112
+                # Links wait, so that a folder is found under its own name where it has one.
+                (folders.append if is_link else folders.appendleft)(folder / entry.name)
+            elif entry.name.lower().endswith(PHOTO_SUFFIXES):
+                real = os.path.realpath(entry) if is_link else real_folder + os.sep + entry.name
+                yield real, folder / entry.name
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            wanted = [e for e in entries if e.name[0] != "." and e.name.lower() not in _CLUTTER]
+    except OSError as error:
+        raise InputError(f"cannot list {folder}: {error.strerror}; check the folder") from error
+    return sorted(wanted, key=lambda entry: (entry.is_symlink(), entry.name))
+
+
+def _path_order(path: Path) -> tuple[Any, ...]:
+    # The last part settles ties, as between 07.jpg and 7.jpg or a.jpg and a.png.
+    return [*map(natural_key, path.parts[:-1]), natural_key(path.stem)], path.parts
+
+
+def _existing(given: str | os.PathLike[str]) -> Path:
+    if not os.fspath(given):  # Path("") would mean the whole working folder
+        raise InputError("a path is empty; name a photo or a folder")
+    path = Path(given)
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError) as error:
+        raise InputError(f"{path} does not exist; check the path") from error
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
+    return path
+
+
+def _no_photos(places: list[Path]) -> InputError:
+    where = f"in {', '.join(map(str, places))}" if places else "were given"
+    return InputError(
+        f"no photos {where}; expected JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP or GIF files"
+    )

@@ -1,1 +1,0 @@
-"""From a photo to a nose print, and from two prints to a score."""

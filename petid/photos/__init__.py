@@ -1,1 +1,0 @@
-"""Finding, decoding, labelling and drawing photos."""

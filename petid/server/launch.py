@@ -1,0 +1,38 @@
+"""Run the app until it is interrupted."""
+
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from petid.server import lan as local_network
+from petid.server.server import LOOPBACK, serving
+
+
+def launch(
+    gallery: Path | None, port: int | None, lan: bool, announce: Callable[[str], None]
+) -> None:
+    """Serve on loopback or, with `lan`, to the local network over TLS behind a password."""
+    host = local_network.own_address() if lan else LOOPBACK
+    password = local_network.new_password() if lan else None
+    _treat_endings_as_ctrl_c()
+    with suppress(KeyboardInterrupt), serving(gallery, port, host, password) as site:
+        announce(f"petid is at {site.url} with the gallery {site.gallery}; Ctrl-C stops it")
+        if password:
+            announce(local_network.qr_code(site.url))
+            announce(f"Password: {password}")
+            announce(
+                "The browser will warn that it does not know the certificate. "
+                f"Its SHA-256 fingerprint is {site.fingerprint}"
+            )
+        site.wait()
+
+
+def _treat_endings_as_ctrl_c() -> None:
+    """So that closing the terminal removes the uploads too."""
+    if threading.current_thread() is threading.main_thread():
+        for name in ("SIGTERM", "SIGHUP"):
+            ending = getattr(signal, name, None)  # Windows has no SIGHUP
+            if ending and signal.getsignal(ending) == signal.SIG_DFL:  # nohup ignores it
+                signal.signal(ending, signal.default_int_handler)

@@ -1,0 +1,189 @@
+"""The three ways to learn a nose embedding: `best` and the two published baselines."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+from petid.atomic import replacing
+from petid.matching.adaptation import Adaptation
+from petid.media.decode import Pixels, read_photo, resize
+from petid.models.card import NetworkSpec
+from petid.models.folder import Model, grouped
+from petid.models.networks import build_network, is_transformer, network_weights
+from petid.models.networks.base import Network
+from petid.parallel import map_chunks
+from petid.training import augment
+from petid.training.batches import Shuffled
+from petid.training.loop import History, Stage, fit
+from petid.training.photo_batches import Classify, PhotoBatches
+from petid.training.recipes.nose.losses import DogsTimesPhotos, MetricLearning, PairMatrix
+from petid.training.row_files import RowFile
+from petid.training.run import Run
+from petid.traits.nose.describe import Describer
+
+_WIDTH = 512
+_ON_GPU = NetworkSpec("embedder", 224, "vit_small_patch14_dinov2.lvd142m", True, {"width": _WIDTH})
+_ON_CPU = NetworkSpec("embedder", 128, "mobilenetv3_large_100.ra_in1k", True, {"width": _WIDTH})
+_MOST_ADAPTED = 16_000  # photos
+
+
+@dataclass(frozen=True)
+class Noses:
+    paths: list[Path]
+    dogs: NDArray[np.int64]  # numbered from 0
+    names: list[str]
+
+    @property
+    def photos_of(self) -> list[list[int]]:
+        order = np.argsort(self.dogs, kind="stable")
+        return [part.tolist() for part in np.split(order, np.cumsum(np.bincount(self.dogs))[:-1])]
+
+
+@dataclass(frozen=True)
+class Learnt:
+    networks: dict[str, NetworkSpec]
+    arrays: dict[str, NDArray]
+    history: History
+    thresholds: dict[str, float] = field(default_factory=dict)
+    labels: list[str] = field(default_factory=list)
+
+
+def _views(
+    noses: Noses, size: int, prepare: Callable[[list[Pixels]], list[Pixels]], run: Run
+) -> RowFile:
+    """Photos as the network is to see them, decoded once."""
+
+    def work(paths: Sequence[Path]) -> list[tuple[Pixels]]:
+        return [(resize(view, size, size),) for view in prepare([read_photo(p) for p in paths])]
+
+    views = map_chunks(work, noses.paths, "Preparing", run.options.progress)
+    return RowFile.fill((run.options.recipe, noses.paths, size), len(noses.paths), views, run)[0]
+
+
+def _stage(
+    noses: Noses, objective: nn.Module, batches: PhotoBatches, epochs: int, count: int, run: Run
+) -> Stage:
+    """As the published baselines train: plain Adam at 1e-4."""
+    data = f"{len(noses.paths)} photos of {len(noses.names)} dogs"
+    return Stage(
+        "embedder",
+        objective,
+        batches,
+        data,
+        run.options.epochs or epochs,
+        count,
+        1e-4,
+        anneal=False,
+    )
+
+
+def _learnt(spec: NetworkSpec, network: Network, history: History) -> Learnt:
+    return Learnt({"embedder": spec}, grouped("embedder", network_weights(network)), history)
+
+
+def softmax(noses: Noses, default: Model, run: Run) -> Learnt:
+    spec = NetworkSpec("embedder", 224, run.options.backbone or "resnet50.a1_in1k", trained=True)
+    network = build_network(spec, pretrained=not run.options.from_scratch)
+    blank = torch.zeros(1, spec.size, spec.size, 3)
+    classes = nn.Linear(network.eval()(blank).shape[1], len(noses.names))
+    count, size = len(noses.paths), min(128, len(noses.paths))
+    batches = PhotoBatches(
+        noses.dogs,
+        Shuffled(count, size, run.options.seed),
+        _views(noses, spec.size, list, run),
+        augment.published_nose_views(spec.size),
+    )
+    history = fit(_stage(noses, Classify(network, classes), batches, 25, count // size, run), run)
+    learnt = _learnt(spec, network, history)
+    learnt.arrays.update(grouped("classes", network_weights(classes)))
+    return replace(learnt, labels=noses.names)
+
+
+def pairs(noses: Noses, default: Model, run: Run) -> Learnt:
+    spec = NetworkSpec("pairs", 224, trained=True)
+    network = build_network(spec)
+    batches = PhotoBatches(
+        noses.dogs,
+        DogsTimesPhotos([own for own in noses.photos_of if len(own) > 1] or noses.photos_of, 40, 2),
+        _views(noses, spec.size, list, run),
+        augment.unchanged(spec.size),
+    )
+    count = min(100, -(-len(noses.paths) // 20))
+    return _learnt(
+        spec, network, fit(_stage(noses, PairMatrix(network), batches, 20, count, run), run)
+    )
+
+
+def _transformer_rate(parameter: str) -> float:
+    """Early blocks hold the general texture filters, and move least."""
+    if ".backbone." not in parameter:
+        return 1.0
+    if block := re.search(r"blocks\.(\d+)", parameter):
+        return 0.06 * 0.88 ** max(0, 11 - int(block[1]))
+    return 0.06 if ".norm." in parameter else 0.06 * 0.88**12
+
+
+def _adapted_layers(noses: Noses, describer: Describer, run: Run) -> dict[str, NDArray]:
+    """The default matcher's frozen features, adapted once to all the training dogs."""
+    file = run.checkpoints / f"layers-{len(noses.paths)}-{run.options.seed}.pt"
+    rows = np.argsort(noses.dogs, kind="stable")[:_MOST_ADAPTED]
+    if run.options.resume and file.exists():
+        return {name: np.array(array) for name, array in safetensors.numpy.load_file(file).items()}
+    features = map_chunks(
+        lambda paths: list(describer.features(describer.stand_up([read_photo(p) for p in paths]))),
+        [noses.paths[row] for row in rows],
+        "Reading noses",
+        run.options.progress,
+    )
+    adaptation = Adaptation.fit(np.stack(list(features)), noses.dogs[rows])
+    arrays = {name: np.ascontiguousarray(array) for name, array in vars(adaptation).items()}
+    with replacing(file) as draft:
+        safetensors.numpy.save_file(arrays, draft)
+    return arrays
+
+
+def best(noses: Noses, default: Model, run: Run) -> Learnt:
+    """A GPU fine-tunes the transformer. A CPU cannot, so it pairs it, frozen, with a small CNN."""
+    gpu = run.device.type == "cuda"
+    spec = _ON_GPU if gpu else _ON_CPU
+    spec = replace(spec, backbone=run.options.backbone or spec.backbone)
+    describer = Describer(default)
+    transformer = is_transformer(build_network(spec, pretrained=False))
+    if transformer:
+        spec = replace(spec, size=224, options={**spec.options, "timm": {"drop_path_rate": 0.1}})
+    network = build_network(spec, pretrained=not run.options.from_scratch)
+    if not gpu and not run.options.from_scratch:
+        # The first layers work on the largest maps and have the least to learn.
+        parameters = list(network.get_submodule("backbone").parameters())
+        for parameter in parameters[: len(parameters) // 4]:
+            parameter.requires_grad_(False)
+    layers = None if gpu else _adapted_layers(noses, describer, run)
+    dogs, each = (64, 3) if gpu else (32, 2)
+    batches = PhotoBatches(
+        noses.dogs,
+        DogsTimesPhotos(noses.photos_of, dogs, each),
+        _views(noses, spec.size, describer.stand_up, run),
+        augment.nose_views(spec.size),
+    )
+    objective = MetricLearning(network, len(noses.names), _WIDTH)
+    count = -(-len(noses.paths) // (dogs * each))
+    stage = replace(
+        _stage(noses, objective, batches, 36 if gpu else 8, count, run),
+        learning_rate=1.5e-3,
+        weight_decay=0.05,
+        anneal=True,
+        rate_factor=_transformer_rate if transformer else None,
+    )
+    learnt = _learnt(spec, network, fit(stage, run))
+    if layers:
+        learnt.networks["layers"] = default.card.networks["layers"]
+        learnt.arrays.update(grouped("layers.adaptation", layers))
+        learnt.thresholds.update({"layers.share": 0.8, "embedder.share": 0.2})
+    return learnt

@@ -1,0 +1,1 @@
+"""What a pet is known by."""

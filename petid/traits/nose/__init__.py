@@ -1,0 +1,1 @@
+"""Find, assess, describe and compare dogs' noses."""

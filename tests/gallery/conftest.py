@@ -1,9 +1,0 @@
-import pytest
-
-from petid.gallery.store import Gallery
-
-
-@pytest.fixture
-def gallery(tmp_path):
-    with Gallery(tmp_path / "gallery.db", create=True) as opened:
-        yield opened

@@ -1,0 +1,22 @@
+import numpy as np
+import pytest
+
+from petid.errors import InputError
+from petid.matching.verdict import Limits
+
+
+def test_the_limit_rises_with_the_gallery_so_that_false_names_do_not(nose_model):
+    thresholds = nose_model.card.thresholds
+    rng = np.random.default_rng(0)
+    for dogs in (1, 30, 500):
+        scores = thresholds["origin"] + rng.exponential(thresholds["slope"], (20_000, dogs))
+        named = scores.max(1) >= Limits.of(thresholds, dogs, 0.005).match
+        assert named.mean() == pytest.approx(0.005, abs=0.002)
+    with pytest.raises(InputError, match=r"0\.005 for 0\.5%"):
+        Limits.of(thresholds, 1, 0.5)
+
+
+def test_two_dogs_above_the_limit_name_neither():
+    limits = Limits(match=8, unknown=4, false_match_rate=0.005)
+    verdicts = [limits.identify(*scores) for scores in [(9, 7), (12, 8), (7, 1), (3, 1)]]
+    assert verdicts == ["match", "review", "review", "unknown"]

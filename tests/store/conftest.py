@@ -1,0 +1,9 @@
+import pytest
+
+from petid.store.gallery import Gallery
+
+
+@pytest.fixture
+def gallery(tmp_path):
+    with Gallery(tmp_path / "gallery.db", create=True) as opened:
+        yield opened

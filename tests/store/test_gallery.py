@@ -1,0 +1,118 @@
+import re
+
+import pytest
+
+from petid.errors import GalleryError
+from petid.store.gallery import Gallery
+from petid.store.records import Photo, Record
+from tests.store.samples import contents, photo
+
+
+def names(dogs):
+    return [dog.name for dog in dogs]
+
+
+def test_a_dog_is_there_after_reopening(gallery):
+    record = Record("Bella", "007", "Ann", "'); DROP TABLE dogs; --")
+    whole, crop = photo("a"), photo("b", whole=False)
+    dog = gallery.add_dog(record, [whole, crop])
+    gallery.close()
+    with Gallery(gallery.path) as reopened:
+        assert reopened.dogs() == [dog]
+        assert (dog.record, dog.photos, reopened.photo_count()) == (record, 2, 2)
+        assert re.fullmatch(r"D-[A-Z2-9]{8}", dog.id)
+        first, second = reopened.photos(dog.id)
+        assert first == Photo(first.id, dog.id, whole.sha256, "a.jpg", whole.box, first.added)
+        assert reopened.with_digest(crop.sha256) == [second] == [reopened.photo(second.id)]
+        assert (reopened.picture(first.id), reopened.crop(first.id)) == (whole.picture, whole.crop)
+        assert reopened.picture(second.id) == crop.crop
+
+
+@pytest.mark.parametrize("fields", [("",), (" \n",), ("Bella", 7)])
+def test_a_record_needs_a_name_and_text(fields):
+    with pytest.raises(GalleryError):
+        Record(*fields)
+
+
+def test_dogs_are_paged_by_name(gallery):
+    for name in ("zoe", "Éclair", "Bella", "ace", "Fido"):
+        gallery.add_dog(Record(name), [])
+    assert names(gallery.dogs()) == ["ace", "Bella", "Éclair", "Fido", "zoe"]
+    assert names(gallery.dogs(offset=1, limit=2)) == ["Bella", "Éclair"]
+    assert names(gallery.dogs("l", offset=1)) == ["Éclair"]
+
+
+@pytest.mark.parametrize("search", ["éCLAIR", "E\u0301cl", "%", "_", "0042", "STRASSE", "바둑"])
+def test_search_is_literal_and_caseless_in_every_field(gallery, search):
+    dog = gallery.add_dog(Record("Éclair", "0042", "Hauptstraße", "100% good_dog 바둑이"), [])
+    gallery.add_dog(Record("Rex"), [])
+    assert gallery.dogs(search) == gallery.dogs(dog.id.lower()) == [dog]
+    assert (gallery.count(search), gallery.count()) == (1, 2)
+
+
+def test_find_takes_an_id_or_a_name_that_means_one_dog(gallery):
+    first, second, zoe = (gallery.add_dog(Record(n), []) for n in ("Bella", "Bella", "Zoë"))
+    assert gallery.find(second.id.lower()) == second
+    assert gallery.find("zoë") == zoe
+    assert (gallery.named("Zoe\u0308"), gallery.named("zoë")) == ([zoe], [])
+    with pytest.raises(GalleryError, match=", ".join(sorted([first.id, second.id]))):
+        gallery.find("Bella")
+    with pytest.raises(GalleryError, match="no dog 'Rex'"):
+        gallery.find("Rex")
+
+
+def test_a_microchip_is_found_however_it_is_spaced(gallery):
+    dog = gallery.add_dog(Record("Bella", "098 102-334"), [])
+    gallery.add_dog(Record("Rex"), [])
+    assert gallery.with_microchip("098102334") == [dog]
+    assert gallery.with_microchip("98102334") == gallery.with_microchip("") == []
+
+
+def test_a_name_from_an_undecodable_folder_is_stored_and_found(gallery):
+    dog = gallery.add_dog(Record("caf\udce9"), [])
+    assert dog.name == "caf\ufffd"
+    assert gallery.named("caf\udce9") == [dog]
+
+
+def test_a_photo_is_added_once_and_its_id_is_never_reused(gallery):
+    dog = gallery.add_dog(Record("Bella"), [photo("a")])
+    assert gallery.add_photos(dog.id, [photo("a"), photo("b"), photo("b")]) == 1
+    removed = gallery.photos(dog.id)[-1].id
+    gallery.remove_photo(removed)
+    gallery.add_photos(dog.id, [photo("c")])
+    assert gallery.photos(dog.id)[-1].id > removed
+    with pytest.raises(GalleryError, match="no photo"):
+        gallery.crop(removed)
+
+
+def test_every_change_is_in_the_history(gallery):
+    dog = gallery.add_dog(Record("Bela", owner="Ann", notes="shy"), [photo("a")])
+    assert gallery.edit(dog.id, name="Bella", owner="").record == Record("Bella", notes="shy")
+    gallery.edit(dog.id, name="Bella")
+    gallery.remove_photo(gallery.photos(dog.id)[0].id)
+    assert [(event.action, event.detail) for event in gallery.history(dog.id)] == [
+        ("enrolled", "Bela"),
+        ("photo added", "a.jpg"),
+        ("edited", 'name from "Bela" to "Bella"; owner'),
+        ("photo removed", "a.jpg"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda gallery, dog: gallery.edit(dog.id, name=""),
+        lambda gallery, dog: gallery.add_photos("nobody", [photo("x")]),
+        lambda gallery, dog: gallery.remove("nobody"),
+        lambda gallery, dog: gallery.remove_photo(99),
+        lambda gallery, dog: gallery.merge(dog.id, dog.id),
+        lambda gallery, dog: gallery.merge(dog.id, "nobody"),
+        lambda gallery, dog: gallery.unmerge(dog.id),
+    ],
+)
+def test_a_refused_change_changes_nothing(gallery, change):
+    dog = gallery.add_dog(Record("Bella"), [photo("a")])
+    before = contents(gallery)
+    with pytest.raises(GalleryError):
+        change(gallery, dog)
+    assert contents(gallery) == before

@@ -1,0 +1,119 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import petid
+from petid import TrainOptions
+from petid.datasets.drawn import draw_nose
+from petid.errors import InputError
+from petid.media.decode import encode_jpeg
+from petid.models.card import Card
+from petid.models.folder import Model
+from petid.training.recipes.nose import ridges
+from petid.training.recipes.nose import train as nose_training
+from petid.training.run import training_run
+
+SMALL = "test_resnet.r160_in1k"  # timm's own tiny network, here with random weights
+
+
+@pytest.fixture(scope="module")
+def noses(tmp_path_factory, write_nose):
+    folder = tmp_path_factory.mktemp("noses")
+    for dog in range(8):
+        for view in range(2):
+            write_nose(folder / f"dog{dog}" / f"{view}.jpg", dog, view)
+    return folder
+
+
+@pytest.mark.parametrize("recipe", ["best", "softmax", "pairs"])
+def test_each_nose_recipe_gives_a_model_that_serves(
+    recipe, noses, quick_nose_model, monkeypatch, write_nose
+):
+    monkeypatch.setattr(nose_training, "open_model", lambda *_: quick_nose_model)
+    said = []
+    options = TrainOptions(
+        recipe, None, SMALL, 1, device="cpu", from_scratch=True, notify=said.append
+    )
+    model = petid.train_nose(noses, options)
+    assert model.folder == Path("weights", "nose" if recipe == "best" else f"nose-{recipe}")
+    assert any("the model in use has" in line for line in said)
+    assert "6 dogs to train" in model.card.data
+    with petid.Registry(model=model.folder) as registry:
+        registry.enroll_from(noses, cropped=True)
+        [match] = registry.match(noses / "dog3/0.jpg", cropped=True)
+    assert match.candidates[0].dog.name == "dog3"
+
+    shutil.copytree(noses, "more")
+    for dog in range(8):
+        write_nose(Path(f"more/dog{dog}/new.jpg"), dog, 5)
+    measures = petid.evaluate_nose("more", model).measures
+    assert (measures["closed_set_top1"].cases, measures["rank1"].cases) == (6, 2)
+
+
+def test_the_default_matcher_is_built_from_unlabelled_photos(noses, monkeypatch):
+    monkeypatch.setattr(ridges, "_BATCHES_PER_EPOCH", 1)
+    monkeypatch.setattr("petid.training.recipes.nose.default._PRIOR_NOSES", 2)
+    model = petid.train_nose(noses, TrainOptions("default", epochs=1))
+    assert [row["stage"] for row in model.card.history] == ["upright", "ridges"]
+    assert model.weights("prior")["mean"].shape == (9216,)
+
+
+def test_catdog_learns_from_a_few_real_photos_and_is_judged(samples):
+    for kind in ("cat", "dog"):
+        Path(kind).mkdir()
+        for photo in sorted((samples / "catdog/train").glob(f"{kind}.*"))[:20]:
+            shutil.copy(photo, kind)
+    Path("cat/empty.jpg").touch()
+    said = []
+    model = petid.train_catdog(".", TrainOptions(epochs=3, notify=said.append))
+    assert "empty.jpg" in said[0]
+    assert "the model in use has" in said[1]
+    dogs = sorted((samples / "catdog/val/dogs").iterdir())[:8]
+    assert sum(score.dog_probability > 0.5 for score in petid.score(dogs, model)) >= 7
+
+
+def test_one_class_is_refused(write_nose):
+    for number in range(6):
+        write_nose(Path(f"train/dog.{number}.jpg"), number)
+    with pytest.raises(InputError, match="0 photos of cats"):
+        petid.train_catdog("train")
+
+
+@pytest.fixture
+def boxes():
+    Path("boxes/labels").mkdir(parents=True)
+    Path("boxes/images").mkdir()
+    for dog in range(4):
+        photo = np.pad(draw_nose(dog, side=96), ((12, 12), (12, 12), (0, 0)), "edge")
+        Path(f"boxes/images/{dog}.jpg").write_bytes(encode_jpeg(photo))
+        Path(f"boxes/labels/{dog}.txt").write_text("0 0.5 0.5 0.75 0.7\n")
+    return "boxes"
+
+
+def test_a_locator_on_another_backbone_learns_and_labels_more_photos(boxes, write_nose):
+    write_nose(Path("more/9.jpg"), 9)
+    said = []
+    options = TrainOptions(backbone="mobilenetv3_large_100.ra_in1k", epochs=2, notify=said.append)
+    model = petid.train_locator(boxes, options, unlabelled=[Path("more")])
+    first, second, *_ = model.card.history
+    assert (first["stage"], second["loss"] < first["loss"]) == ("teacher", True)
+    assert "model-labelled" in model.card.data
+    assert any("the model in use has 1" in line for line in said)
+    assert not any("backbone" in name for name in model.weights("locator"))
+
+
+def test_a_frozen_backbone_cannot_start_from_nothing(boxes):
+    with pytest.raises(InputError, match="frozen"):
+        petid.train_locator(boxes, TrainOptions(from_scratch=True))
+
+
+@pytest.mark.parametrize(("ours", "used"), [(0.8, False), (0.9, True)])
+def test_a_model_that_validates_worse_is_published_but_not_used(ours, used):
+    with training_run("locator", TrainOptions()) as run:
+        trained = Model(Card("locator", "best", {}, figures={"found": ours}), {})
+        model = run.finish(trained, "found", lambda in_use: 0.9)
+    assert model.folder == Path("weights/locator")
+    assert ("validated worse" not in model.card.outdone) == used
+    assert (petid.open_model("locator").card.fingerprint == model.card.fingerprint) == used
