@@ -7,7 +7,7 @@ import numpy as np
 
 from petid import Record, Registry, draw_nose, open_model
 from petid.media.decode import encode_jpeg, resize
-from petid.registry.context import Desk
+from petid.registry.context import GalleryContext
 from petid.store.gallery import Gallery
 
 _DRAWN = 24
@@ -21,9 +21,9 @@ def fill(path: Path, dogs: int) -> None:
     spread, rng = features.std(0), np.random.default_rng(0)
     thumbnail = encode_jpeg(resize(noses[0], 32, 32))
     with Gallery(path) as gallery:
-        desk = Desk.of(gallery, open_model("nose"), None)
+        context = GalleryContext.of(gallery, open_model("nose"), None)
         for start in range(0, dogs, 5000):
-            with desk.adding():
+            with context.adding():
                 for dog in range(start, min(dogs, start + 5000)):
                     seed = seeds[dog % _DRAWN]
                     moved = features[dog % _DRAWN] + spread * rng.standard_normal(len(spread), "f")

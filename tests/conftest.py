@@ -57,7 +57,7 @@ def quick_nose_model(nose_model):
     import numpy as np
 
     from petid.datasets.drawn import draw_nose
-    from petid.matching.adaptation import Damping
+    from petid.matching.adaptation import WithinClassWhitening
     from petid.models.card import NetworkSpec
     from petid.models.folder import Model, grouped
     from petid.traits.nose.describe import HELPERS, Describer
@@ -68,5 +68,7 @@ def quick_nose_model(nose_model):
     for name in HELPERS:
         arrays |= grouped(name, nose_model.weights(name))
     views = [draw_nose(900 + dog, view) for dog in range(16) for view in range(2)]
-    prior = Damping.fit(Describer(Model(card, arrays)).features(views), np.arange(32) // 2, 16)
+    prior = WithinClassWhitening.fit(
+        Describer(Model(card, arrays)).features(views), np.arange(32) // 2, 16
+    )
     return Model(card, arrays | grouped("prior", vars(prior)))

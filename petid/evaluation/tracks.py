@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from petid.datasets.splits import SAME_SITTING, Survey
-from petid.matching.index import Index, Space
+from petid.matching.index import EmbeddingSpace, Index
 from petid.media.decode import read_photo
 from petid.models.folder import Model
 from petid.parallel import map_chunks, map_each
@@ -100,7 +100,9 @@ def search(
     progress: Progress = silent,
 ) -> Searched:
     owners = [survey.photos[photo].dog for photo in track.enrolled]
-    index = Index.of_prints(Space(model), [prints[photo] for photo in track.enrolled], owners)
+    index = Index.of_prints(
+        EmbeddingSpace(model), [prints[photo] for photo in track.enrolled], owners
+    )
     column = dict(zip(owners, index.dogs.tolist(), strict=True))
     rankings = list(
         map_each(index.search, [prints[q] for q in track.queries], "Matching", progress)

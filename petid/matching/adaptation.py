@@ -22,7 +22,7 @@ def _axes(rows: Vectors, most: int) -> tuple[Vectors, Vectors]:
 
 
 @dataclass(frozen=True)
-class Damping:
+class WithinClassWhitening:
     """Standardise, then shrink the directions in which one dog's photos differ."""
 
     mean: Vectors
@@ -33,7 +33,7 @@ class Damping:
     @classmethod
     def fit(
         cls, features: NDArray, dogs: Sequence[object] | NDArray, most: int, shrinkage: float = 1
-    ) -> "Damping":
+    ) -> "WithinClassWhitening":
         """Directions with less than `shrinkage` times the mean variance are hardly damped."""
         features = np.asarray(features, np.float32)
         mean, spread = features.mean(0), features.std(0)
@@ -49,25 +49,25 @@ class Damping:
         floor = shrinkage * squares.sum() / rows.shape[1]
         return cls(mean, spread, directions, np.sqrt(floor / (squares + floor)) - 1)
 
-    def damp(self, rows: Vectors) -> Vectors:
+    def whiten(self, rows: Vectors) -> Vectors:
         return rows + ((rows @ self.directions) * self.factors) @ self.directions.T
 
     def __call__(self, features: NDArray) -> Vectors:
-        return self.damp((np.asarray(features, np.float32) - self.mean) / self.spread)
+        return self.whiten((np.asarray(features, np.float32) - self.mean) / self.spread)
 
     @classmethod
-    def of(cls, arrays: Mapping[str, NDArray]) -> "Damping":
+    def of(cls, arrays: Mapping[str, NDArray]) -> "WithinClassWhitening":
         return cls(**{name: array.astype(np.float32) for name, array in arrays.items()})
 
 
 @dataclass(frozen=True)
 class Adaptation(Projection):
-    """A damping and a projection to at most WIDTH numbers, folded into one matrix."""
+    """A whitening and a projection to at most WIDTH numbers, folded into one matrix."""
 
     @classmethod
     def fit(
         cls, features: NDArray, dogs: Sequence[object] | NDArray, shrinkage: float = 1
     ) -> "Adaptation":
-        damping = Damping.fit(features, dogs, len(features), shrinkage)
-        axes, _ = _axes(damping(features), WIDTH)
-        return cls(damping.mean, damping.damp(axes.T).T / damping.spread[:, None])
+        whitening = WithinClassWhitening.fit(features, dogs, len(features), shrinkage)
+        axes, _ = _axes(whitening(features), WIDTH)
+        return cls(whitening.mean, whitening.whiten(axes.T).T / whitening.spread[:, None])

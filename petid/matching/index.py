@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from petid.matching.adaptation import Adaptation, Damping
+from petid.matching.adaptation import Adaptation, WithinClassWhitening
 from petid.models.folder import Model
 from petid.models.projection import Vectors, unit
 from petid.parallel import map_each
@@ -16,7 +16,7 @@ from petid.traits.nose.ridges import RidgeProbe
 SHORTLIST = 16  # photos whose ridges are compared
 # Among a few dogs, one breed in one room looks alike; so looks alone must never reach a name.
 _MOST_BY_LOOKS = 1.6
-_LOOKALIKES = 20  # photos of other dogs by which a photo's commonness is judged
+_LOOKALIKES = 20  # photos of other dogs by which a photo's hubness is judged
 MOST_FITTED = 4000  # photos; more cost time and teach the adaptation little
 
 FetchRidges = Callable[[Sequence[int]], Sequence[NDArray[np.int8]]]
@@ -34,7 +34,7 @@ class Ranking:
         return near[np.argsort(-self.scores[near], kind="stable")]
 
 
-class Space:
+class EmbeddingSpace:
     """How a model's features become vectors. A trained model's are vectors already.
 
     The default model has a prior, learnt from no user's dog, and adapts to each gallery on top.
@@ -43,7 +43,7 @@ class Space:
     def __init__(self, model: Model, shrinkage: float = 1) -> None:
         self.thresholds, self._shrinkage = model.card.thresholds, shrinkage
         arrays = model.weights("prior")
-        self._prior = Damping.of(arrays) if arrays else None
+        self._prior = WithinClassWhitening.of(arrays) if arrays else None
         self.adapts = self._prior is not None
 
     def plain(self, features: NDArray) -> Vectors:
@@ -66,7 +66,7 @@ class Space:
 
 @dataclass(frozen=True)
 class Index:
-    space: Space
+    space: EmbeddingSpace
     dogs: NDArray[np.intp]  # each photo's dog, numbered from 0 with no gaps
     vectors: Vectors
     adaptation: Adaptation | None
@@ -74,7 +74,9 @@ class Index:
     plain: Vectors | None = None  # unadapted vectors too, while the dogs are few
 
     @classmethod
-    def fit(cls, space: Space, features: NDArray, dogs: NDArray, fetch: FetchRidges) -> "Index":
+    def fit(
+        cls, space: EmbeddingSpace, features: NDArray, dogs: NDArray, fetch: FetchRidges
+    ) -> "Index":
         step = -(-len(dogs) // MOST_FITTED)
         sample = dogs % step == 0
         adaptation = space.fit(features[sample], dogs[sample])
@@ -84,7 +86,9 @@ class Index:
         return cls(space, dogs, vectors, adaptation, fetch, plain)
 
     @classmethod
-    def of_prints(cls, space: Space, prints: Sequence[Print], dogs: Sequence[object]) -> "Index":
+    def of_prints(
+        cls, space: EmbeddingSpace, prints: Sequence[Print], dogs: Sequence[object]
+    ) -> "Index":
         features = np.stack([each.features for each in prints])
         numbers = np.unique(np.asarray(dogs), return_inverse=True)[1]
         return cls.fit(space, features, numbers, lambda rows: [prints[row].ridges for row in rows])
@@ -93,7 +97,7 @@ class Index:
     def dog_count(self) -> int:
         return int(self.dogs.max()) + 1
 
-    def standing(self, similarity: Vectors, ignored: NDArray | None = None) -> Vectors:
+    def z_normalised(self, similarity: Vectors, ignored: NDArray | None = None) -> Vectors:
         """Cosines in standard deviations above those of the other dogs than the nearest."""
         if ignored is not None:
             similarity = np.where(ignored, -1, similarity)
@@ -113,16 +117,16 @@ class Index:
             similarity = self.vectors @ self.space.vectors(features, self.adaptation)
         if not self.space.adapts:
             return self.space.among_strangers(similarity)
-        standing = self.standing(similarity, ignored)
+        z_normalised = self.z_normalised(similarity, ignored)
         if self.plain is None:
-            return standing
+            return z_normalised
         limits = self.space.thresholds
         expected = self.space.among_strangers(self.plain @ self.space.plain(features))
         expected = _MOST_BY_LOOKS * np.tanh(expected / _MOST_BY_LOOKS)
         trust = max(0.0, float(np.log(self.dog_count / 4) / np.log(limits["crowd"] / 4)))
-        return trust * standing + (1 - trust) * expected
+        return trust * z_normalised + (1 - trust) * expected
 
-    def commonness(self, rows: NDArray) -> Vectors:
+    def hubness(self, rows: NDArray) -> Vectors:
         """How like its nearest strangers each of these photos is, beyond the average of them.
 
         A blurred or ordinary nose resembles every query a little, and would come first too often.
@@ -148,7 +152,7 @@ class Index:
         nearest = np.argpartition(-scores, min(SHORTLIST, len(scores)) - 1)[:SHORTLIST]
         shortlist = np.union1d(nearest, np.array(also, np.intp))
         if self.dog_count >= self.space.thresholds["crowd"]:
-            similarity[shortlist] -= self.commonness(shortlist)
+            similarity[shortlist] -= self.hubness(shortlist)
             scores = self.resemblance(query.features, similarity=similarity)
         scores[shortlist] += self.verified(query, shortlist.tolist())
         best = np.full(self.dog_count, -np.inf, np.float32)

@@ -9,8 +9,8 @@ from petid.matching.verdict import Limits
 from petid.media.decode import read_photo
 from petid.parallel import map_chunks
 from petid.progress import Progress
-from petid.registry.context import Desk
-from petid.registry.gallery_index import Roll
+from petid.registry.context import GalleryContext
+from petid.registry.gallery_index import GalleryIndex
 from petid.registry.results import Finding
 from petid.store.records import Dog, Photo
 from petid.traits.nose.describe import Print
@@ -18,18 +18,24 @@ from petid.traits.nose.describe import Print
 _NEAREST = 3  # other dogs' photos whose ridges each photo is compared with
 
 
-def _pair(desk: Desk, roll: Roll, *rows: int) -> tuple[tuple[Dog, Dog], tuple[Photo, Photo]]:
-    first, second = (desk.gallery.photo(int(roll.photo_ids[row])) for row in rows)
-    return (desk.gallery.dog(first.dog_id), desk.gallery.dog(second.dog_id)), (first, second)
+def _pair(
+    context: GalleryContext, enrolled: GalleryIndex, *rows: int
+) -> tuple[tuple[Dog, Dog], tuple[Photo, Photo]]:
+    first, second = (context.gallery.photo(int(enrolled.photo_ids[row])) for row in rows)
+    return (context.gallery.dog(first.dog_id), context.gallery.dog(second.dog_id)), (first, second)
 
 
-def _reused_photos(desk: Desk, roll: Roll, rows: Sequence[int]) -> list[list[Finding]]:
+def _reused_photos(
+    context: GalleryContext, enrolled: GalleryIndex, rows: Sequence[int]
+) -> list[list[Finding]]:
     found: list[list[Finding]] = [[] for _ in rows]
-    alike = copies.likeness(roll.signatures[list(rows)], roll.signatures)
+    alike = copies.likeness(enrolled.signatures[list(rows)], enrolled.signatures)
     for place, other in np.argwhere(alike >= copies.SUSPECT):
         if other > rows[place]:
-            dogs, photos = _pair(desk, roll, rows[place], other)
-            if kind := copies.copy_kind(*(read_photo(desk.gallery.picture(p.id)) for p in photos)):
+            dogs, photos = _pair(context, enrolled, rows[place], other)
+            if kind := copies.copy_kind(
+                *(read_photo(context.gallery.picture(p.id)) for p in photos)
+            ):
                 where = "one record" if dogs[0].id == dogs[1].id else "two records"
                 reason = f"{photos[1].source} is a {kind} of {photos[0].source}, in {where}"
                 found[place].append(Finding("same photo", dogs, photos, reason))
@@ -37,10 +43,10 @@ def _reused_photos(desk: Desk, roll: Roll, rows: Sequence[int]) -> list[list[Fin
 
 
 def _double_records(
-    desk: Desk, roll: Roll, rows: Sequence[int], limits: Limits
+    context: GalleryContext, enrolled: GalleryIndex, rows: Sequence[int], limits: Limits
 ) -> list[list[Finding]]:
-    index, found = roll.index, []
-    stored = desk.gallery.derived.features(roll.photo_ids[list(rows)].tolist())
+    index, found = enrolled.index, []
+    stored = context.gallery.derived.features(enrolled.photo_ids[list(rows)].tolist())
     features = np.stack([np.frombuffer(blob, np.float16) for blob in stored])
     similarities = index.vectors[list(rows)] @ index.vectors.T
     for row, own, similarity in zip(rows, features, similarities, strict=True):
@@ -54,7 +60,7 @@ def _double_records(
             [
                 Finding(
                     "same dog",
-                    *_pair(desk, roll, row, other),
+                    *_pair(context, enrolled, row, other),
                     reason,
                     round(float(total), 3),
                     limits,
@@ -66,20 +72,22 @@ def _double_records(
     return found
 
 
-def audit(desk: Desk, rate: float, progress: Progress) -> list[Finding]:
+def audit(context: GalleryContext, rate: float, progress: Progress) -> list[Finding]:
     """Double records by falling score, then reused photos: across records first."""
-    with desk.reading() as roll:
-        if not roll:
+    with context.reading() as enrolled:
+        if not enrolled:
             return []
-    limits = Limits.of(desk.model.card.thresholds, len(roll.dog_ids), rate)
+    limits = Limits.of(context.model.card.thresholds, len(enrolled.dog_ids), rate)
 
     def sweep(task: str, look: Callable[[Sequence[int]], list[list[Finding]]]) -> list[Finding]:
-        rows = range(len(roll.photo_ids))
+        rows = range(len(enrolled.photo_ids))
         return [finding for some in map_chunks(look, rows, task, progress) for finding in some]
 
-    doubles = sweep("Comparing noses", lambda rows: _double_records(desk, roll, rows, limits))
+    doubles = sweep(
+        "Comparing noses", lambda rows: _double_records(context, enrolled, rows, limits)
+    )
     strongest: dict[frozenset[str], Finding] = {}
     for finding in sorted(doubles, key=lambda finding: -(finding.score or 0)):
         strongest.setdefault(frozenset(dog.id for dog in finding.dogs), finding)
-    reused = sweep("Comparing photos", lambda rows: _reused_photos(desk, roll, rows))
+    reused = sweep("Comparing photos", lambda rows: _reused_photos(context, enrolled, rows))
     return [*strongest.values(), *sorted(reused, key=lambda f: f.dogs[0].id == f.dogs[1].id)]

@@ -92,7 +92,7 @@ def numbered(photos: Photos) -> list[Numbered]:
     return list(enumerate(gather(photos)))  # type: ignore[arg-type]
 
 
-class Camera:
+class FeatureExtractor:
     """Decodes, locates, cuts and describes."""
 
     def __init__(self, model: Model, locator: ModelChoice = None) -> None:

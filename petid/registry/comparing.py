@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from petid.matching import copies
-from petid.matching.index import Index, Space
+from petid.matching.index import EmbeddingSpace, Index
 from petid.matching.verdict import FALSE_MATCH_RATE, Limits
 from petid.media.decode import PhotoSource, Pixels, shrink
 from petid.models.catalog import ModelChoice, open_model
 from petid.parallel import map_chunks, map_each
 from petid.progress import Progress, silent
-from petid.registry.capture import Camera, Capture
+from petid.registry.capture import Capture, FeatureExtractor
 from petid.registry.results import Comparison, Evidence
 from petid.traits.nose.describe import Describer, Print
 from petid.traits.nose.ridges import RidgeProbe
@@ -36,7 +36,7 @@ def _both_ways(index: Index, prints: Sequence[Print], a: int, b: int) -> float:
 
 
 def pair_scores(
-    space: Space,
+    space: EmbeddingSpace,
     prints: Sequence[Print],
     pairs: Sequence[tuple[int, int]],
     progress: Progress = silent,
@@ -77,7 +77,7 @@ def verify_pairs(
     """Each photo is described once, and every readable pair gets a score however poor it is."""
     model = open_model("nose", model)
     limits = Limits.of(model.card.thresholds, 1, false_match_rate)
-    camera = Camera(model, locator)
+    extractor = FeatureExtractor(model, locator)
 
     def key(photo: PhotoSource | Capture) -> object:
         return photo if isinstance(photo, Hashable) else id(photo)
@@ -94,7 +94,7 @@ def verify_pairs(
         )
 
     described = map_chunks(
-        lambda chunk: [light(each) for each in camera.capture(chunk, cropped, always=True)],
+        lambda chunk: [light(each) for each in extractor.capture(chunk, cropped, always=True)],
         list(enumerate(distinct.values())),
         "Reading noses",
         progress,
@@ -111,7 +111,10 @@ def verify_pairs(
     scores: dict[int, float] = {}
     if wanted:
         found = pair_scores(
-            Space(model, _SHRINKAGE), [prints[d] for d in rows], list(wanted.values()), progress
+            EmbeddingSpace(model, _SHRINKAGE),
+            [prints[d] for d in rows],
+            list(wanted.values()),
+            progress,
         )
         scores = dict(zip(wanted, found, strict=True))
     return [_judge(a, b, scores.get(number), limits) for number, (a, b) in enumerate(couples)]

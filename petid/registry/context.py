@@ -9,31 +9,31 @@ from pathlib import Path
 from petid.errors import GalleryError, ModelError
 from petid.models.catalog import ModelChoice, find_model, keep, open_model
 from petid.models.folder import Model
-from petid.registry.capture import Camera
-from petid.registry.gallery_index import Roll, RollKeeper
+from petid.registry.capture import FeatureExtractor
+from petid.registry.gallery_index import GalleryIndex, IndexCache
 from petid.store.gallery import Gallery
 
 
 @dataclass(frozen=True)
-class Desk:
+class GalleryContext:
     gallery: Gallery
     model: Model
-    camera: Camera
-    keeper: RollKeeper
+    extractor: FeatureExtractor
+    index_cache: IndexCache
 
     @classmethod
-    def of(cls, gallery: Gallery, model: Model, locator: ModelChoice) -> "Desk":
-        return cls(gallery, model, Camera(model, locator), RollKeeper(gallery, model))
+    def of(cls, gallery: Gallery, model: Model, locator: ModelChoice) -> "GalleryContext":
+        return cls(gallery, model, FeatureExtractor(model, locator), IndexCache(gallery, model))
 
     def _check_model(self) -> None:
         if (bound := _bound_model(self.gallery)) and bound[0] != self.model.card.fingerprint:
             raise GalleryError("the gallery has just moved to another model; try again")
 
     @contextmanager
-    def reading(self) -> Iterator[Roll | None]:
+    def reading(self) -> Iterator[GalleryIndex | None]:
         with self.gallery.snapshot():
             self._check_model()
-            yield self.keeper.current()
+            yield self.index_cache.current()
 
     def bind(self) -> None:
         """Make this the gallery's model, inside a transaction."""
@@ -50,7 +50,7 @@ class Desk:
             self.bind()
             newest = self.gallery.derived.newest_photo_id()
             yield
-            self.keeper.settle(newest, refit)
+            self.index_cache.settle(newest, refit)
 
 
 def _bound_model(gallery: Gallery) -> tuple[str, str] | None:
@@ -58,22 +58,22 @@ def _bound_model(gallery: Gallery) -> tuple[str, str] | None:
     return gallery.derived.model() if gallery.derived.newest_photo_id() else None
 
 
-class DeskOpener:
+class ContextLoader:
     """Loads the model on first use, and again if another process reindexes the gallery."""
 
     def __init__(self, gallery: Gallery, model: ModelChoice, locator: ModelChoice) -> None:
         self._gallery, self._choice, self.locator = gallery, model, locator
-        self._desk: Desk | None = None
+        self._context: GalleryContext | None = None
         self._lock = threading.Lock()
 
-    def adopt(self, desk: Desk) -> None:
-        self._desk, self._choice = desk, desk.model
+    def adopt(self, context: GalleryContext) -> None:
+        self._context, self._choice = context, context.model
 
-    def __call__(self) -> Desk:
+    def __call__(self) -> GalleryContext:
         with self._lock:
             bound = _bound_model(self._gallery)
-            if not self._desk or (bound and bound[0] != self._desk.model.card.fingerprint):
-                choice = None if self._desk else self._choice
+            if not self._context or (bound and bound[0] != self._context.model.card.fingerprint):
+                choice = None if self._context else self._choice
                 if bound and choice is None:
                     choice = find_model("nose", bound[0], Path(bound[1]))
                 model = open_model("nose", choice)
@@ -82,5 +82,5 @@ class DeskOpener:
                         f"the gallery was built with model {bound[0][:8]}, not the {model}; leave "
                         "out --model, or move it over with `petid gallery reindex --model`"
                     )
-                self._desk = Desk.of(self._gallery, model, self.locator)
-            return self._desk
+                self._context = GalleryContext.of(self._gallery, model, self.locator)
+            return self._context

@@ -9,14 +9,14 @@ import numpy as np
 
 from petid.datasets.layouts import Enrolment, read_enrolments
 from petid.errors import EnrolmentError, PhotoError
-from petid.matching.index import Space
+from petid.matching.index import EmbeddingSpace
 from petid.matching.verdict import FALSE_MATCH_RATE, FEW_DOGS, Limits
 from petid.media.decode import photo_digest
 from petid.parallel import map_chunks
 from petid.progress import Progress
 from petid.registry.capture import Capture
 from petid.registry.comparing import pair_scores
-from petid.registry.context import Desk
+from petid.registry.context import GalleryContext
 from petid.registry.matching import identify
 from petid.registry.results import BulkEnrolled, Enrolled
 from petid.store.gallery import Gallery
@@ -30,12 +30,15 @@ def _label(dog: Dog) -> str:
     return f"{dog.name} ({dog.id})"
 
 
-def _odd_ones_out(desk: Desk, captures: Sequence[Capture]) -> list[str]:
+def _odd_ones_out(context: GalleryContext, captures: Sequence[Capture]) -> list[str]:
     """Photos that no chain of likeness joins to the first."""
     captures = captures[:_MOST_CROSS_CHECKED]
     pairs = list(combinations(range(len(captures)), 2))
-    space, prints = Space(desk.model), [capture.print for capture in captures if capture.print]
-    limit = desk.model.card.thresholds["unlike"]
+    space, prints = (
+        EmbeddingSpace(context.model),
+        [capture.print for capture in captures if capture.print],
+    )
+    limit = context.model.card.thresholds["unlike"]
     links = [p for p in pairs if pair_scores(space, [prints[i] for i in p], [(0, 1)])[0] >= limit]
     joined = {0}
     for _ in captures:
@@ -43,37 +46,39 @@ def _odd_ones_out(desk: Desk, captures: Sequence[Capture]) -> list[str]:
     return [capture.photo for place, capture in enumerate(captures) if place not in joined]
 
 
-def _unlike(desk: Desk, captures: Sequence[Capture], dog: Dog) -> bool:
-    with desk.reading() as roll:
-        if not roll or dog.id not in roll.dog_ids:
+def _unlike(context: GalleryContext, captures: Sequence[Capture], dog: Dog) -> bool:
+    with context.reading() as enrolled:
+        if not enrolled or dog.id not in enrolled.dog_ids:
             return False
-        number = roll.dog_ids.index(dog.id)
-        own = np.flatnonzero(roll.index.dogs == number).tolist()
-        best = max(roll.index.search(c.print, own).scores[number] for c in captures if c.print)
+        number = enrolled.dog_ids.index(dog.id)
+        own = np.flatnonzero(enrolled.index.dogs == number).tolist()
+        best = max(enrolled.index.search(c.print, own).scores[number] for c in captures if c.print)
     # Scores spread wider in a crowd, but this stranger has had one try and not one for each dog.
     # The floor is there because a needless stop costs less than a wrong name.
-    tries = max(2 * FEW_DOGS, round(len(roll.dog_ids) ** 0.45))
-    return bool(best < Limits.of(desk.model.card.thresholds, tries, FALSE_MATCH_RATE).unknown)
+    tries = max(2 * FEW_DOGS, round(len(enrolled.dog_ids) ** 0.45))
+    return bool(best < Limits.of(context.model.card.thresholds, tries, FALSE_MATCH_RATE).unknown)
 
 
-def doubts(desk: Desk, captures: Sequence[Capture], dog: Dog | None, microchip: str) -> list[str]:
+def doubts(
+    context: GalleryContext, captures: Sequence[Capture], dog: Dog | None, microchip: str
+) -> list[str]:
     """Reasons to think again before these photos go to `dog`, or to a new record."""
     usable = [capture for capture in captures if capture.usable]
     found = [
         f"microchip {microchip} is {_label(other)}'s"
-        for other in desk.gallery.with_microchip(microchip)
+        for other in context.gallery.with_microchip(microchip)
         if not dog or other.id != dog.id
     ]
     for capture in usable:
-        match = identify(desk, [capture], FALSE_MATCH_RATE, 2)[0]
+        match = identify(context, [capture], FALSE_MATCH_RATE, 2)[0]
         assert match.limits
         fitting = [c.dog for c in match.candidates if c.score >= match.limits.match]
-        fitting += [desk.gallery.dog(match.copy_of.dog_id)] if match.copy_of else []
+        fitting += [context.gallery.dog(match.copy_of.dog_id)] if match.copy_of else []
         if fitting and not (dog and dog.id in [each.id for each in fitting]):
             found.append(f"this seems to be {_label(fitting[0])}, who is enrolled already")
-    if dog and usable and _unlike(desk, usable, dog):
+    if dog and usable and _unlike(context, usable, dog):
         found.append(f"the photos seem to show another dog than {_label(dog)}")
-    if odd := _odd_ones_out(desk, usable):
+    if odd := _odd_ones_out(context, usable):
         found.append(f"{', '.join(odd)} and {usable[0].photo} seem to show different dogs")
     return list(dict.fromkeys(found))
 
@@ -103,7 +108,7 @@ def _completed(gallery: Gallery, dog: Dog, record: Record) -> None:
 
 
 def enroll_dog(
-    desk: Desk,
+    context: GalleryContext,
     record: Record,
     captures: Sequence[Capture],
     dog_id: str | None,
@@ -117,19 +122,19 @@ def enroll_dog(
         raise EnrolmentError(
             f"no photo can be enrolled; {captures[0].photo}: {captures[0].advice[0]}"
         )
-    photos, gallery = [capture.to_store() for capture in usable], desk.gallery
+    photos, gallery = [capture.to_store() for capture in usable], context.gallery
 
     def target() -> Dog | None:
         if dog_id:
             return gallery.find(dog_id)
         return None if new else _the_one_named(gallery, record.name)
 
-    if not force and (reasons := doubts(desk, usable, target(), record.microchip)):
+    if not force and (reasons := doubts(context, usable, target(), record.microchip)):
         raise EnrolmentError(
             f"nothing was enrolled: {'; '.join(reasons)}. Add to a dog with --id ID, start "
             "another of the same name with --new, or go ahead as you are with --force"
         )
-    with desk.adding():
+    with context.adding():
         if not (dog := target()):
             dog = gallery.add_dog(record, photos)
             return Enrolled(dog, True, dog.photos, tuple(captures))
@@ -156,9 +161,11 @@ def _enrolled_before(gallery: Gallery, entry: Enrolment) -> tuple[Dog | None, En
     return dog, replace(entry, photos=tuple(fresh))
 
 
-def enroll_many(desk: Desk, source: Path, cropped: bool, progress: Progress) -> BulkEnrolled:
+def enroll_many(
+    context: GalleryContext, source: Path, cropped: bool, progress: Progress
+) -> BulkEnrolled:
     """Commits as it goes, so that an interrupted run is finished by running it again."""
-    gallery, entries = desk.gallery, read_enrolments(source)
+    gallery, entries = context.gallery, read_enrolments(source)
     with gallery.snapshot():
         plan = [_enrolled_before(gallery, entry) for entry in entries]
     paths = [path for _, entry in plan for path in entry.photos]
@@ -167,7 +174,7 @@ def enroll_many(desk: Desk, source: Path, cropped: bool, progress: Progress) -> 
     def prepare(chunk: Sequence[Path]) -> list[NewPhoto | str]:
         return [
             capture.to_store() if capture.usable else f"{capture.photo}: {capture.advice[0]}"
-            for capture in desk.camera.capture(list(enumerate(chunk)), cropped)
+            for capture in context.extractor.capture(list(enumerate(chunk)), cropped)
         ]
 
     prepared = map_chunks(prepare, paths, "Enrolling", progress)
@@ -187,12 +194,12 @@ def enroll_many(desk: Desk, source: Path, cropped: bool, progress: Progress) -> 
     dogs_added, before, waiting = 0, gallery.photo_count(), ready()
     photos_added = 0
     while batch := list(islice(waiting, _DOGS_A_COMMIT)):
-        with desk.adding(refit=False):
+        with context.adding(refit=False):
             for dog, record, photos in batch:
                 dogs_added += not dog
                 photos_added += gallery.add_photos((dog or gallery.add_dog(record, [])).id, photos)
     next(prepared, None)  # lets the workers go, and the refit have their cores
-    with desk.adding(refit=photos_added > before / 20 or None):
+    with context.adding(refit=photos_added > before / 20 or None):
         pass
     present = sum(len(entry.photos) for entry in entries) - len(paths)
     return BulkEnrolled(dogs_added, photos_added, present, tuple(problems))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from petid.matching.adaptation import Adaptation
 from petid.matching.copies import signature_vectors
-from petid.matching.index import MOST_FITTED, Index, Space
+from petid.matching.index import MOST_FITTED, EmbeddingSpace, Index
 from petid.models.folder import Model
 from petid.models.projection import Vectors
 from petid.store.gallery import Gallery
@@ -26,7 +26,7 @@ _BLOCK = 2000  # photos projected at a time
 
 
 @dataclass(frozen=True)
-class Roll:
+class GalleryIndex:
     """The enrolled photos at one moment. Arrays have a row for each photo."""
 
     photo_ids: NDArray[np.int64]
@@ -59,17 +59,17 @@ def _by_content(members: Sequence[tuple]) -> list[tuple]:
     return sorted(members, key=lambda member: member[2])
 
 
-class RollKeeper:
+class IndexCache:
     def __init__(self, gallery: Gallery, model: Model) -> None:
         self._gallery = gallery
-        self._space = Space(model)
+        self._space = EmbeddingSpace(model)
         self._lock = threading.Lock()
         self._revision: Revision | None = None
-        self._roll: Roll | None = None
+        self._enrolled: GalleryIndex | None = None
         self._numbers: dict[str, int] = {}
         self._columns: list[_Growing] = []  # while the vectors are the stored ones
 
-    def current(self) -> Roll | None:
+    def current(self) -> GalleryIndex | None:
         """None for an empty gallery. Call it, and use its result, inside one snapshot."""
         with self._lock:
             revision, last = self._gallery.derived.revision(), self._revision
@@ -80,11 +80,11 @@ class RollKeeper:
                     and last.additions < revision.additions
                 )
                 self._revision = None  # a failure on the way forces a full load next time
-                self._roll = self._load(self._roll if grown and self._columns else None)
+                self._enrolled = self._load(self._enrolled if grown and self._columns else None)
                 self._revision = revision
-            return self._roll
+            return self._enrolled
 
-    def _load(self, earlier: Roll | None) -> Roll | None:
+    def _load(self, earlier: GalleryIndex | None) -> GalleryIndex | None:
         derived = self._gallery.derived
         members = derived.members(int(earlier.photo_ids[-1]) if earlier else 0)
         if not earlier:
@@ -119,7 +119,7 @@ class RollKeeper:
             if self._space.leans_on_prior(len(self._numbers)):  # many photos of few dogs
                 plain = self._space.plain(_rows(derived.features(photo_ids.tolist())))
             index = Index(self._space, columns[2], columns[3], adaptation, fetch, plain)
-        return Roll(photo_ids, list(self._numbers), columns[1], index)
+        return GalleryIndex(photo_ids, list(self._numbers), columns[1], index)
 
     def _stored(self) -> tuple[Adaptation | None, int]:
         """The stored adaptation, and how many photos there were when it was fitted."""

@@ -12,43 +12,47 @@ from petid.media.decode import read_photo
 from petid.parallel import map_chunks
 from petid.progress import Progress
 from petid.registry.capture import Capture, Numbered
-from petid.registry.context import Desk
-from petid.registry.gallery_index import Roll
+from petid.registry.context import GalleryContext
+from petid.registry.gallery_index import GalleryIndex
 from petid.registry.results import Candidate, Match
 from petid.store.records import Photo
 
 _MOST_SUSPECTS = 4
 
 
-def _reused(desk: Desk, roll: Roll, capture: Capture) -> tuple[Photo, str] | None:
+def _reused(
+    context: GalleryContext, enrolled: GalleryIndex, capture: Capture
+) -> tuple[Photo, str] | None:
     assert capture.picture is not None
     own = copies.signature_vectors([copies.signature(capture.picture)])
-    alike = copies.likeness(own, roll.signatures)[0]
+    alike = copies.likeness(own, enrolled.signatures)[0]
     suspects = np.flatnonzero(alike >= copies.SUSPECT)
     for row in suspects[np.argsort(-alike[suspects])][:_MOST_SUSPECTS]:
-        photo = desk.gallery.photo(int(roll.photo_ids[row]))
-        if kind := copies.copy_kind(capture.picture, read_photo(desk.gallery.picture(photo.id))):
-            owner = desk.gallery.dog(photo.dog_id)
+        photo = context.gallery.photo(int(enrolled.photo_ids[row]))
+        if kind := copies.copy_kind(capture.picture, read_photo(context.gallery.picture(photo.id))):
+            owner = context.gallery.dog(photo.dog_id)
             return photo, f"reused photo: a {kind} of {photo.source}, enrolled for {owner.name}"
     return None
 
 
-def identify(desk: Desk, captures: Sequence[Capture], rate: float, top: int) -> list[Match]:
+def identify(
+    context: GalleryContext, captures: Sequence[Capture], rate: float, top: int
+) -> list[Match]:
     """One verdict from all these photos of one dog, and a result for each photo."""
     printed = [capture for capture in captures if capture.print]
     pooled = [capture for capture in printed if capture.usable] or printed
-    with desk.reading() as roll:
+    with context.reading() as enrolled:
         candidates: tuple[Candidate, ...] = ()
         # Each further photo is another chance for a stranger, as each further dog is.
-        chances = (len(roll.dog_ids) if roll else 1) * len(pooled)
-        limits = Limits.of(desk.model.card.thresholds, chances, rate)
-        if roll and pooled:
-            ranking, best = pool([roll.index.search(c.print) for c in pooled if c.print])
+        chances = (len(enrolled.dog_ids) if enrolled else 1) * len(pooled)
+        limits = Limits.of(context.model.card.thresholds, chances, rate)
+        if enrolled and pooled:
+            ranking, best = pool([enrolled.index.search(c.print) for c in pooled if c.print])
             candidates = tuple(
                 Candidate(
-                    desk.gallery.dog(roll.dog_ids[dog]),
+                    context.gallery.dog(enrolled.dog_ids[dog]),
                     round(float(ranking.scores[dog]), 3),
-                    int(roll.photo_ids[ranking.rows[dog]]),
+                    int(enrolled.photo_ids[ranking.rows[dog]]),
                     pooled[best[dog]],
                 )
                 for dog in ranking.best(max(top, 2))
@@ -58,7 +62,7 @@ def identify(desk: Desk, captures: Sequence[Capture], rate: float, top: int) -> 
         remark = {
             "match": "",
             "review": "not sure: check the candidates' photos and microchips",
-            "unknown": "like none of the enrolled dogs" if roll else "no dog is enrolled yet",
+            "unknown": "like none of the enrolled dogs" if enrolled else "no dog is enrolled yet",
         }[verdict]
         if limits.rivals(first, second):
             remark = "fits two records, which may be one dog; `petid gallery audit` lists such"
@@ -69,7 +73,7 @@ def identify(desk: Desk, captures: Sequence[Capture], rate: float, top: int) -> 
         def result(capture: Capture) -> Match:
             if capture.failed:
                 return Match(capture, "error", reason=capture.problem)
-            copy_of, reuse = (roll and _reused(desk, roll, capture)) or (None, "")
+            copy_of, reuse = (enrolled and _reused(context, enrolled, capture)) or (None, "")
             reasons = (reuse, remark if capture.print else "", *capture.advice)
             reason = "; ".join(filter(None, reasons))
             if not capture.print:
@@ -80,7 +84,7 @@ def identify(desk: Desk, captures: Sequence[Capture], rate: float, top: int) -> 
 
 
 def match_photos(
-    desk: Desk,
+    context: GalleryContext,
     photos: Sequence[Numbered],
     cropped: bool,
     together: bool,
@@ -90,16 +94,16 @@ def match_photos(
 ) -> Iterator[Match]:
     if top < 1:
         raise InputError(f"at least 1 candidate must be asked for, not {top}")
-    Limits.of(desk.model.card.thresholds, 1, rate)  # a bad rate fails before any work
+    Limits.of(context.model.card.thresholds, 1, rate)  # a bad rate fails before any work
 
     def capture(chunk: Sequence[Numbered]) -> list[Capture]:
-        return desk.camera.capture(chunk, cropped)
+        return context.extractor.capture(chunk, cropped)
 
     if together:
         captures = list(map_chunks(capture, photos, "Matching", progress))
-        return iter(identify(desk, captures, rate, top))
+        return iter(identify(context, captures, rate, top))
     return map_chunks(
-        lambda chunk: [identify(desk, [each], rate, top)[0] for each in capture(chunk)],
+        lambda chunk: [identify(context, [each], rate, top)[0] for each in capture(chunk)],
         photos,
         "Matching",
         progress,

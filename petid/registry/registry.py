@@ -14,7 +14,7 @@ from petid.progress import Progress, silent
 from petid.registry import auditing, enrolling, matching, reindexing
 from petid.registry.capture import Capture, Photos, numbered
 from petid.registry.comparing import ridge_evidence
-from petid.registry.context import Desk, DeskOpener
+from petid.registry.context import ContextLoader, GalleryContext
 from petid.registry.results import BulkEnrolled, Candidate, Enrolled, Evidence, Finding, Match
 from petid.store.archive import export_archive, import_archive
 from petid.store.gallery import Gallery
@@ -38,7 +38,7 @@ class Registry:
         locator: ModelChoice = None,
     ) -> None:
         self.gallery = Gallery(gallery, create=create)
-        self._desk = DeskOpener(self.gallery, model, locator)
+        self._context = ContextLoader(self.gallery, model, locator)
 
     def __enter__(self) -> Self:
         return self
@@ -51,19 +51,19 @@ class Registry:
 
     @property
     def model(self) -> Model:
-        return self._desk().model
+        return self._context().model
 
     @property
     def locator(self) -> Model:
-        return self._desk().camera.locator_model
+        return self._context().extractor.locator_model
 
     def capture(
         self, photos: Photos, *, cropped: bool = False, progress: Progress = silent
     ) -> list[Capture]:
         """Find and describe the noses. Every method that takes photos takes these too."""
-        camera = self._desk().camera
+        extractor = self._context().extractor
         work = numbered(photos)
-        return list(map_chunks(lambda c: camera.capture(c, cropped), work, "Reading", progress))
+        return list(map_chunks(lambda c: extractor.capture(c, cropped), work, "Reading", progress))
 
     def doubts(
         self,
@@ -75,7 +75,9 @@ class Registry:
     ) -> list[str]:
         """What `enroll` would stop for, were these photos added to this dog or to a new one."""
         dog = self.gallery.dog(dog_id) if dog_id else None
-        return enrolling.doubts(self._desk(), self.capture(photos, cropped=cropped), dog, microchip)
+        return enrolling.doubts(
+            self._context(), self.capture(photos, cropped=cropped), dog, microchip
+        )
 
     def enroll(
         self,
@@ -94,13 +96,13 @@ class Registry:
         """
         record = record if isinstance(record, Record) else Record(record)
         captures = self.capture(photos, cropped=cropped, progress=progress)
-        return enrolling.enroll_dog(self._desk(), record, captures, dog_id, new, force)
+        return enrolling.enroll_dog(self._context(), record, captures, dog_id, new, force)
 
     def enroll_from(
         self, source: AnyPath, *, cropped: bool = False, progress: Progress = silent
     ) -> BulkEnrolled:
         """Enrol a folder of dogs' folders, or a table. Running it again adds nothing."""
-        return enrolling.enroll_many(self._desk(), Path(source), cropped, progress)
+        return enrolling.enroll_many(self._context(), Path(source), cropped, progress)
 
     def match(
         self,
@@ -114,7 +116,7 @@ class Registry:
     ) -> Iterator[Match]:
         """One result a photo, in order. With `together` they show one dog and share a verdict."""
         return matching.match_photos(
-            self._desk(), numbered(photos), cropped, together, false_match_rate, top, progress
+            self._context(), numbered(photos), cropped, together, false_match_rate, top, progress
         )
 
     def evidence(self, case: Candidate | Finding) -> Evidence:
@@ -129,13 +131,13 @@ class Registry:
     def audit(
         self, *, false_match_rate: float = FALSE_MATCH_RATE, progress: Progress = silent
     ) -> list[Finding]:
-        return auditing.audit(self._desk(), false_match_rate, progress)
+        return auditing.audit(self._context(), false_match_rate, progress)
 
     def reindex(self, model: ModelChoice = None, *, progress: Progress = silent) -> int:
         """Describe every photo anew with `model`, or the model in use; gives their number."""
-        desk = Desk.of(self.gallery, open_model("nose", model), self._desk.locator)
-        count = reindexing.reindex(desk, progress)
-        self._desk.adopt(desk)
+        context = GalleryContext.of(self.gallery, open_model("nose", model), self._context.locator)
+        count = reindexing.reindex(context, progress)
+        self._context.adopt(context)
         return count
 
     def export_to(self, archive: AnyPath, *, progress: Progress = silent) -> int:
@@ -143,11 +145,11 @@ class Registry:
         return export_archive(self.gallery, Path(archive), progress)
 
     def import_from(self, archive: AnyPath, *, progress: Progress = silent) -> ImportSummary:
-        desk = self._desk()
+        context = self._context()
         return import_archive(
             self.gallery,
             Path(archive),
-            lambda stored: list(map_chunks(desk.camera.derive, stored)),
+            lambda stored: list(map_chunks(context.extractor.derive, stored)),
             progress,
-            desk.adding,
+            context.adding,
         )

@@ -1,6 +1,6 @@
 import numpy as np
 
-from petid.matching.index import Index, Space
+from petid.matching.index import EmbeddingSpace, Index
 from petid.models.projection import unit
 
 
@@ -11,6 +11,6 @@ def test_a_photo_that_resembles_every_dog_is_marked_down(nose_model):
     vectors[7] = ordinary
     vectors[9] = vectors[8]  # one dog's own photos do not count
     dogs = np.arange(200) - (np.arange(200) > 8)
-    commonness = Index(Space(nose_model), dogs, vectors, None, list).commonness(np.arange(16))
-    assert commonness.argmax() == 7
-    assert commonness[7] > 3 * np.abs(np.delete(commonness, 7)).mean()
+    hubness = Index(EmbeddingSpace(nose_model), dogs, vectors, None, list).hubness(np.arange(16))
+    assert hubness.argmax() == 7
+    assert hubness[7] > 3 * np.abs(np.delete(hubness, 7)).mean()

@@ -10,7 +10,7 @@ import torch
 
 from petid.errors import TrainingError
 from petid.training import loop
-from petid.training.recipes.nose.losses import contrastive_loss, margin_loss
+from petid.training.recipes.nose.losses import contrastive_loss, cosface_loss
 from tests.training import toy
 
 
@@ -72,7 +72,7 @@ def test_two_processes_train_and_agree(monkeypatch):
 def test_losses_match_arithmetic_by_hand():
     vectors = torch.tensor([[1.0, 0], [1, 0], [0, 1], [0, 1]])
     dogs = torch.tensor([0, 0, 1, 1])
-    loss, right = contrastive_loss(vectors, dogs, sharpness=2)
+    loss, right = contrastive_loss(vectors, dogs, scale=2)
     assert (loss.item(), right.item()) == (pytest.approx(math.log(1 + 2 / math.e**2)), 1)
-    loss = margin_loss(vectors, 3 * torch.eye(2), dogs, margin=0.25, sharpness=4)
+    loss = cosface_loss(vectors, 3 * torch.eye(2), dogs, margin=0.25, scale=4)
     assert loss.item() == pytest.approx(math.log(1 + math.exp(-3)))

@@ -13,7 +13,7 @@ from petid.models.folder import Model
 from petid.models.runtime import Runner
 from petid.parallel import map_each
 from petid.progress import Progress, silent
-from petid.traits.nose.windows import CLOSE_UP, Sighting, Window, agreed, apart
+from petid.traits.nose.windows import CLOSE_UP, Detection, Window, agreed, apart
 
 SEARCHED_SIDE = 1280  # px to which a photo is reduced first
 _SCENES = (224, 392)  # px; the larger only if the smaller shows no sure nose
@@ -44,17 +44,17 @@ class NoseLocator:
     def of(cls, model: Model) -> "NoseLocator":
         return cls(model.runner("locator"), model.card.thresholds)
 
-    def _look(self, window: Window) -> list[Sighting]:
-        return window.sightings(self._run(window.view()[None])[0])
+    def _look(self, window: Window) -> list[Detection]:
+        return window.detections(self._run(window.view()[None])[0])
 
-    def _fills(self, seen: Sighting, pixels: Pixels) -> bool:
+    def _fills(self, seen: Detection, pixels: Pixels) -> bool:
         return seen.side > self._thresholds["fills"] * max(pixels.shape[:2])
 
-    def _near(self, pixels: Pixels, guess: Sighting, wider: float = 1) -> Sighting:
+    def _near(self, pixels: Pixels, guess: Detection, wider: float = 1) -> Detection:
         window = Window.around(pixels, replace(guess, side=guess.side * wider))
         return next(filter(guess.overlaps, self._look(window)), replace(guess, confidence=0))
 
-    def _confirmed(self, pixels: Pixels, guess: Sighting) -> Sighting:
+    def _confirmed(self, pixels: Pixels, guess: Detection) -> Detection:
         """At the size that the network knows best the box is truer, and false alarms fade."""
         seen = self._near(pixels, guess)
         if seen.confidence < _PLAIN:  # a distant or a flat nose shows only with more of the face
@@ -65,7 +65,7 @@ class NoseLocator:
             seen = agreed(seen, [seen, replace(mirrored, x=width - mirrored.x)])
         return replace(seen, confidence=(guess.confidence * seen.confidence) ** 0.5)
 
-    def sight(self, pixels: Pixels) -> list[Sighting]:
+    def detect(self, pixels: Pixels) -> list[Detection]:
         """Everything that might be a nose, surest first."""
         found = [s for s in self._look(Window.whole(pixels, CLOSE_UP)) if self._fills(s, pixels)]
         for longest in _SCENES:
@@ -82,14 +82,14 @@ class NoseLocator:
         """
         width, height = size
         scale = max(height, width) / max(small.shape[:2])
-        noses = [seen for seen in self.sight(small) if seen.confidence > self._thresholds["nose"]]
+        noses = [seen for seen in self.detect(small) if seen.confidence > self._thresholds["nose"]]
         if noses and self._fills(noses[0], small) and max(size) < 1.2 * min(size):
             return [Nose((0, 0, width, height), round(noses[0].confidence, 3))]
         # A doubtful second nose must not hold up a plain first one.
         noses = noses[:1] + [seen for seen in noses[1:] if seen.confidence > _SURE]
         return [self._framed(seen, scale, width, height) for seen in noses]
 
-    def _framed(self, seen: Sighting, scale: float, width: int, height: int) -> Nose:
+    def _framed(self, seen: Detection, scale: float, width: int, height: int) -> Nose:
         side = max(1, min(round(seen.side * scale * self._thresholds["framing"]), width, height))
         left = int(np.clip(round(seen.x * scale - side / 2), 0, width - side))
         middle = seen.y + seen.side * self._thresholds["lower"]

@@ -17,7 +17,7 @@ _MOST_NOSES = 4
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Detection:
     """A nose as the network outlines it, before it is framed."""
 
     x: float
@@ -25,25 +25,25 @@ class Sighting:
     side: float
     confidence: float
 
-    def overlaps(self, other: "Sighting") -> bool:
+    def overlaps(self, other: "Detection") -> bool:
         reach = max(self.side, other.side) * 0.6
         return abs(self.x - other.x) < reach and abs(self.y - other.y) < reach
 
 
-def apart(sightings: list[Sighting]) -> list[Sighting]:
+def apart(detections: list[Detection]) -> list[Detection]:
     """The surest of each group that overlap, surest first."""
-    kept: list[Sighting] = []
-    for sighting in sorted(sightings, key=lambda seen: -seen.confidence):
-        if not any(map(sighting.overlaps, kept)):
-            kept.append(sighting)
+    kept: list[Detection] = []
+    for detection in sorted(detections, key=lambda seen: -seen.confidence):
+        if not any(map(detection.overlaps, kept)):
+            kept.append(detection)
     return kept[:_MOST_NOSES]
 
 
-def agreed(surest: Sighting, sightings: list[Sighting]) -> Sighting:
+def agreed(surest: Detection, detections: list[Detection]) -> Detection:
     """The mean of the outlines of one nose, which is truer than the surest of them."""
-    votes = np.array([[s.x, s.y, s.side, s.confidence] for s in sightings if s.overlaps(surest)])
+    votes = np.array([[s.x, s.y, s.side, s.confidence] for s in detections if s.overlaps(surest)])
     x, y, side = np.average(votes[:, :3], 0, votes[:, 3] ** 4).tolist()
-    return Sighting(x, y, side, surest.confidence)
+    return Detection(x, y, side, surest.confidence)
 
 
 def render(pixels: Pixels, x: float, y: float, zoom: float, width: int, height: int) -> Pixels:
@@ -79,17 +79,17 @@ class Window:
         return cls(pixels, width / 2, height / 2, zoom, columns, rows)
 
     @classmethod
-    def around(cls, pixels: Pixels, guess: Sighting) -> "Window":
+    def around(cls, pixels: Pixels, guess: Detection) -> "Window":
         return cls(pixels, guess.x, guess.y, NEAR / (NEAR_SPAN * max(guess.side, 4)), NEAR, NEAR)
 
     def view(self) -> Pixels:
         return render(self.pixels, self.x, self.y, self.zoom, self.width, self.height)
 
-    def sightings(self, cells: NDArray) -> list[Sighting]:
+    def detections(self, cells: NDArray) -> list[Detection]:
         belief = 1 / (1 + np.exp(-np.clip(cells[..., 0], -30, 30)))
         on = belief > _WORTH_A_LOOK
         places = (np.argwhere(on)[:, ::-1] + 0.5 + cells[on, 1:3]) * CELL
         centres = (places - np.array([self.width, self.height]) / 2) / self.zoom + [self.x, self.y]
         sides = np.exp(cells[on, 3]) * CELL / self.zoom
-        votes = [Sighting(*row) for row in np.column_stack([centres, sides, belief[on]]).tolist()]
+        votes = [Detection(*row) for row in np.column_stack([centres, sides, belief[on]]).tolist()]
         return [agreed(surest, votes) for surest in apart(votes)]

@@ -37,7 +37,7 @@ def test_what_training_asks_for_decodes_to_the_nose_in_the_photo():
     window = Window(np.zeros((400, 600, 3), np.uint8), 300, 200, 0.5, NEAR, NEAR)
     cells = targets(np.array([[40.0, 70.0, 30.0]]), NEAR)
     cells[..., 0] = np.where(cells[..., 0] > 0.5, 5, -9)
-    [seen] = window.sightings(cells)
+    [seen] = window.detections(cells)
     assert (seen.x, seen.y, seen.side) == pytest.approx((268, 228, 60), abs=0.01)
 
 

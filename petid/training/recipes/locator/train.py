@@ -67,18 +67,18 @@ class _NoseLoss(nn.Module):
 
 @dataclass(frozen=True)
 class _Batches:
-    """Views that the frozen backbone has read. A batch is of one shelf, so of one size."""
+    """Views that the frozen backbone has read. A batch is of one set, so of one size."""
 
-    shelves: list[tuple[RowFile, RowFile]]  # patches and targets
+    view_sets: list[tuple[RowFile, RowFile]]  # patches and targets
 
     def __call__(self, number: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
-        counts = np.array([len(patches.rows) for patches, _ in self.shelves])
-        shelf = rng.choice(len(counts), p=counts / counts.sum())
-        chosen = rng.integers(counts[shelf], size=_BATCH)
-        return tuple(file.rows[chosen] for file in self.shelves[shelf])
+        counts = np.array([len(patches.rows) for patches, _ in self.view_sets])
+        view_set = rng.choice(len(counts), p=counts / counts.sum())
+        chosen = rng.integers(counts[view_set], size=_BATCH)
+        return tuple(file.rows[chosen] for file in self.view_sets[view_set])
 
 
-def _shelf(
+def _view_set(
     name: str, photos: Sequence[BoxedPhoto], kind: ViewKind, backbone: Runner, run: Run
 ) -> tuple[RowFile, RowFile]:
     def read(numbers: Sequence[int]) -> list[tuple[NDArray, NDArray]]:
@@ -93,8 +93,8 @@ def _shelf(
     return patches, wanted
 
 
-def _set_prototypes(head: NoseHead, shelves: list[tuple[RowFile, RowFile]], seed: int) -> None:
-    centres = [patches.rows[wanted.rows[..., 0] == 1] for patches, wanted in shelves]
+def _set_prototypes(head: NoseHead, view_sets: list[tuple[RowFile, RowFile]], seed: int) -> None:
+    centres = [patches.rows[wanted.rows[..., 0] == 1] for patches, wanted in view_sets]
     noses = torch.from_numpy(np.vstack(centres))
     clusters = KMeans(min(PROTOTYPES, len(noses)), n_init=1, random_state=seed)
     typical = normalize(clusters.fit(head.deepest(noses)).cluster_centers_)
@@ -103,14 +103,14 @@ def _set_prototypes(head: NoseHead, shelves: list[tuple[RowFile, RowFile]], seed
 
 
 def _fit_head(
-    name: str, shelves: list[tuple[RowFile, RowFile]], run: Run
+    name: str, view_sets: list[tuple[RowFile, RowFile]], run: Run
 ) -> tuple[dict[str, NDArray], History]:
-    head = NoseHead(shelves[0][0].rows.shape[3])
-    views = sum(len(patches.rows) for patches, _ in shelves)
+    head = NoseHead(view_sets[0][0].rows.shape[3])
+    views = sum(len(patches.rows) for patches, _ in view_sets)
     stage = Stage(
         name,
         _NoseLoss(head),
-        _Batches(shelves),
+        _Batches(view_sets),
         data=f"{views} views",
         epochs=run.options.epochs or 5,
         batches_per_epoch=max(10, views // _BATCH),
@@ -118,14 +118,14 @@ def _fit_head(
         weight_decay=0.1,
     )
     history = fit(stage, run)
-    _set_prototypes(head.cpu(), shelves, run.options.seed)
+    _set_prototypes(head.cpu(), view_sets, run.options.seed)
     return {f"head.{key}": array for key, array in network_weights(head).items()}, history
 
 
 def _model_labelled(teacher: NoseLocator, paths: Sequence[Path], run: Run) -> list[BoxedPhoto]:
     def label(path: Path) -> BoxedPhoto | None:
         pixels = shrink(read_photo(path), SEARCHED_SIDE)
-        noses = [seen for seen in teacher.sight(pixels) if seen.confidence > _NOTHING]
+        noses = [seen for seen in teacher.detect(pixels) if seen.confidence > _NOTHING]
         if not noses or any(seen.confidence < _SURE for seen in noses):
             return None
         height, width = pixels.shape[:2]
@@ -167,16 +167,16 @@ def train_locator(
             raise InputError(f"{data} has too few nose boxes to train and validate on")
         summary = f"{len(kept)} photos with nose boxes, {len(empty)} with no dog's nose"
         backbone = make_runner(replace(spec, kind="patches"), {}, options.device)
-        shelves = [_shelf(name, photos, kind, backbone, run) for name, kind in KINDS.items()]
-        weights, history = _fit_head("teacher" if extra else "locator", shelves, run)
+        view_sets = [_view_set(name, photos, kind, backbone, run) for name, kind in KINDS.items()]
+        weights, history = _fit_head("teacher" if extra else "locator", view_sets, run)
         if extra:
             teacher = NoseLocator(make_runner(spec, weights, options.device), THRESHOLDS)
             if labelled := _model_labelled(teacher, extra, run):
-                shelves += [
-                    _shelf(f"model-labelled {name}", labelled, kind, backbone, run)
+                view_sets += [
+                    _view_set(f"model-labelled {name}", labelled, kind, backbone, run)
                     for name, kind in KINDS.items()
                 ]
-                weights, rows = _fit_head("locator", shelves, run)
+                weights, rows = _fit_head("locator", view_sets, run)
                 history += rows
             summary += f", {len(labelled)} model-labelled"
         card = Card(

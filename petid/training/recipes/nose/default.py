@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from petid.datasets import drawn
 from petid.errors import InputError
-from petid.matching.adaptation import Damping
+from petid.matching.adaptation import WithinClassWhitening
 from petid.media.decode import Pixels, read_photo, resize, shrink
 from petid.media.find import find_photos
 from petid.models.card import Card, NetworkSpec
@@ -57,7 +57,7 @@ def _noses(photos: Sequence[Path], run: Run) -> list[Pixels]:
         picture = shrink(read_photo(path), SEARCHED_SIDE)
         return [
             (seen.side, render(picture, seen.x, seen.y, 160 / SURROUND / seen.side, 160, 160))
-            for seen in locator.sight(picture)
+            for seen in locator.detect(picture)
             if seen.confidence > 0.5 and seen.side >= _LEAST_NOSE
         ]
 
@@ -93,8 +93,10 @@ def _prior(noses: Sequence[Pixels], model: Model, run: Run) -> dict[str, NDArray
         return describer.features(_close_ups(noses[number], rng))
 
     rows = np.vstack(list(map_each(features, range(len(noses)), "Prior", run.options.progress)))
-    damping = Damping.fit(rows, np.arange(len(rows)) // _PRIOR_VIEWS, _PRIOR_DIRECTIONS)
-    return vars(replace(damping, directions=damping.directions.astype(np.float16)))
+    whitening = WithinClassWhitening.fit(
+        rows, np.arange(len(rows)) // _PRIOR_VIEWS, _PRIOR_DIRECTIONS
+    )
+    return vars(replace(whitening, directions=whitening.directions.astype(np.float16)))
 
 
 def build_default(data: Path, run: Run) -> Model:

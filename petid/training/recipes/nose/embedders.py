@@ -23,7 +23,7 @@ from petid.training import augment
 from petid.training.batches import Shuffled
 from petid.training.loop import History, Stage, fit
 from petid.training.photo_batches import Classify, PhotoBatches
-from petid.training.recipes.nose.losses import DogsTimesPhotos, MetricLearning, PairMatrix
+from petid.training.recipes.nose.losses import MetricLearning, PairMatrix, PKSampler
 from petid.training.row_files import RowFile
 from petid.training.run import Run
 from petid.traits.nose.describe import Describer
@@ -111,7 +111,7 @@ def pairs(noses: Noses, default: Model, run: Run) -> Learnt:
     network = build_network(spec)
     batches = PhotoBatches(
         noses.dogs,
-        DogsTimesPhotos([own for own in noses.photos_of if len(own) > 1] or noses.photos_of, 40, 2),
+        PKSampler([own for own in noses.photos_of if len(own) > 1] or noses.photos_of, 40, 2),
         _views(noses, spec.size, list, run),
         augment.unchanged(spec.size),
     )
@@ -168,7 +168,7 @@ def best(noses: Noses, default: Model, run: Run) -> Learnt:
     dogs, each = (64, 3) if gpu else (32, 2)
     batches = PhotoBatches(
         noses.dogs,
-        DogsTimesPhotos(noses.photos_of, dogs, each),
+        PKSampler(noses.photos_of, dogs, each),
         _views(noses, spec.size, describer.stand_up, run),
         augment.nose_views(spec.size),
     )

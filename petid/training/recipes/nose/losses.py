@@ -10,7 +10,7 @@ from torch.nn import functional
 
 
 @dataclass(frozen=True)
-class DogsTimesPhotos:
+class PKSampler:
     """Batches of `dogs` dogs with `each` photos apiece, side by side."""
 
     photos_of: list[list[int]]
@@ -24,9 +24,9 @@ class DogsTimesPhotos:
         )
 
 
-def contrastive_loss(vectors: Tensor, dogs: Tensor, sharpness: float) -> tuple[Tensor, Tensor]:
+def contrastive_loss(vectors: Tensor, dogs: Tensor, scale: float) -> tuple[Tensor, Tensor]:
     """Each photo of the same dog against all photos of other dogs; and how often one is nearest."""
-    logits = vectors @ vectors.T * sharpness
+    logits = vectors @ vectors.T * scale
     same = dogs[:, None] == dogs
     partner = same & ~torch.eye(len(dogs), dtype=torch.bool, device=dogs.device)
     rivals = logits.masked_fill(same, -1e4).logsumexp(1, keepdim=True)
@@ -35,13 +35,13 @@ def contrastive_loss(vectors: Tensor, dogs: Tensor, sharpness: float) -> tuple[T
     return loss, right.float().mean()
 
 
-def margin_loss(
-    vectors: Tensor, centres: Tensor, dogs: Tensor, margin: float, sharpness: float
+def cosface_loss(
+    vectors: Tensor, centres: Tensor, dogs: Tensor, margin: float, scale: float
 ) -> Tensor:
     """CosFace: a photo must be nearer its dog's centre than any other's by `margin`."""
     cosines = vectors @ functional.normalize(centres).T
-    handicap = margin * functional.one_hot(dogs, len(centres))
-    return functional.cross_entropy((cosines - handicap) * sharpness, dogs)
+    margins = margin * functional.one_hot(dogs, len(centres))
+    return functional.cross_entropy((cosines - margins) * scale, dogs)
 
 
 class MetricLearning(nn.Module):
@@ -53,8 +53,8 @@ class MetricLearning(nn.Module):
     def forward(self, views: Tensor, dogs: Tensor) -> tuple[Tensor, Tensor]:
         vectors = functional.normalize(self.network(views).float())
         with torch.autocast(views.device.type, enabled=False):
-            loss, right = contrastive_loss(vectors, dogs, sharpness=16)
-            return loss + 0.5 * margin_loss(vectors, self.centres, dogs, 0.25, 30), right
+            loss, right = contrastive_loss(vectors, dogs, scale=16)
+            return loss + 0.5 * cosface_loss(vectors, self.centres, dogs, 0.25, 30), right
 
 
 class PairMatrix(nn.Module):

@@ -21,12 +21,12 @@ RIDGES = NetworkSpec("ridges", 224, trained=True, options={"width": 32})
 _VIEWS = 4  # of each skin
 _PROBES = 384  # spots of a view that are looked for in the next
 _BATCHES_PER_EPOCH = 250
-_SHARPNESS = 14
+_LOGIT_SCALE = 14
 _OTHER_DOG_MARGIN = 1.5
 _NEAR, _FAR = 4.0, 9.0  # px of skin: nearer is the same spot, farther another; between, neither
 
 
-class _FindTheSpot(nn.Module):
+class _CorrespondenceLoss(nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
@@ -36,7 +36,7 @@ class _FindTheSpot(nn.Module):
         points = points.flatten(2, 3)
         with torch.autocast(views.device.type, enabled=False):
             apart = torch.cdist(points[:, :, probes], points.roll(1, 1)).flatten(0, 1)
-        sought = described[:, :, probes].flatten(0, 1) * _SHARPNESS
+        sought = described[:, :, probes].flatten(0, 1) * _LOGIT_SCALE
         # Another dog's skin competes too, so that similarity means the same for every pair.
         own = (sought @ described.roll(1, 1).flatten(0, 1).mT).float()
         other = (sought @ described.roll(1, 0).flatten(0, 1).mT).float() + _OTHER_DOG_MARGIN
@@ -68,7 +68,7 @@ def fit_ridge_network(photos: Sequence[Path], run: Run) -> tuple[Network, Histor
     network = build_network(RIDGES)
     stage = Stage(
         "ridges",
-        _FindTheSpot(network),
+        _CorrespondenceLoss(network),
         _Skins(photos, 6),
         data=f"{len(photos)} photos",
         epochs=run.options.epochs or 24,

@@ -51,7 +51,7 @@ class _Turned:
         return np.stack(views), np.array(directions, np.float32)
 
 
-class _PointTheWay(nn.Module):
+class _DirectionLoss(nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
@@ -66,7 +66,7 @@ def fit_upright_network(noses: Sequence[Pixels], run: Run) -> tuple[Network, His
     network = build_network(UPRIGHT)
     stage = Stage(
         "upright",
-        _PointTheWay(network),
+        _DirectionLoss(network),
         _Turned(noses),
         data=f"{len(noses)} noses",
         epochs=run.options.epochs or 10,
