@@ -12,8 +12,10 @@ lint:
     {{ python }} -m mypy
     {{ python }} -c "from importlinter.cli import lint_imports_command as lint; lint()"
 
-# Time every interface beside the peers; needs `pip install -e ".[bench]"`
+# Time every interface beside the peers, which get an environment of their own
 bench *arguments:
+    {{ python }} -m venv .venv-peers
+    {{ python }} -m pip --python .venv-peers install -q --group peers
     {{ python }} -m benchmarks.speed {{ arguments }}
 
 # Kill enrol, merge and reindex at random moments, and check the gallery after each

@@ -21,7 +21,7 @@ from petid.registry.capture import Capture
 from petid.traits.nose.quality import assess
 
 app = typer.Typer()
-Known = dict[str, list[Capture]]
+type Known = dict[str, list[Capture]]
 
 
 def _share(hits: list[bool]) -> str:

@@ -1,8 +1,9 @@
 """What petid is timed against. Each gives photos a second, start-up excluded."""
 
 import os
+import shutil
+import subprocess
 from collections.abc import Sequence
-from contextlib import chdir
 from pathlib import Path
 
 import timm
@@ -11,6 +12,8 @@ from PIL import Image
 
 from benchmarks.timing import once
 from petid.parallel import cores
+
+_PEERS = Path(__file__).resolve().parents[1] / ".venv-peers"
 
 
 def timm_loop(name: str, photos: Sequence[Path], **options: int) -> float:
@@ -30,25 +33,10 @@ def timm_loop(name: str, photos: Sequence[Path], **options: int) -> float:
 
 
 def ultralytics_openvino(photos: Sequence[Path], scratch: Path) -> float:
-    """Untrained weights, which are as quick as trained ones."""
-    os.environ |= {
-        "OMP_NUM_THREADS": str(cores()),  # else it sets 1, for every later process too
-        "YOLO_OFFLINE": "true",
-        "YOLO_AUTOINSTALL": "false",
-        "YOLO_VERBOSE": "false",
-        "YOLO_CONFIG_DIR": str(scratch),
-        "OPENVINO_TELEMETRY_OPTOUT": "1",
-    }
-    from ultralytics import YOLO
-
-    with chdir(scratch):
-        exported = YOLO("yolo26n-cls.yaml").export(format="openvino", imgsz=224)
-        network = YOLO(exported, task="classify")
-
-        def run(paths: Sequence[Path]) -> None:
-            Path("photos.txt").write_text("\n".join(map(str, paths)))
-            for _ in network.predict("photos.txt", imgsz=224, stream=True, verbose=False):
-                pass
-
-        run(photos[:16])
-        return len(photos) / once(lambda: run(photos))
+    (scratch / "photos.txt").write_text("\n".join(str(photo.resolve()) for photo in photos))
+    python = shutil.which("python", path=_PEERS / ("Scripts" if os.name == "nt" else "bin"))
+    if not python:
+        raise SystemExit(f"{_PEERS} is missing; run `just bench`, which makes it")
+    script = Path(__file__).with_name("ultralytics_peer.py")
+    printed = subprocess.check_output([python, script, str(cores())], cwd=scratch, text=True)
+    return len(photos) / float(printed.split()[-1])

@@ -5,14 +5,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from petid.progress import Progress, silent
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _LARGEST_CHUNK = 32
 _thread = threading.local()
@@ -33,7 +29,7 @@ def _become_worker() -> None:
     _thread.is_worker = True
 
 
-def map_chunks(
+def map_chunks[Item, Result](
     work: Callable[[Sequence[Item]], Sequence[Result]],
     items: Sequence[Item],
     task: str = "",
@@ -65,7 +61,7 @@ def map_chunks(
         pool.shutdown(cancel_futures=True)
 
 
-def map_each(
+def map_each[Item, Result](
     work: Callable[[Item], Result],
     items: Sequence[Item],
     task: str = "",

@@ -6,12 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from itertools import islice, zip_longest
-from typing import Any, TypeVar
+from typing import Any
 
 from petid.errors import InputError, PetidError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _ROUND = 256  # results that each process sends at a time
 _NOTHING = object()
@@ -30,7 +27,7 @@ def leads() -> bool:
     return rank() == 0
 
 
-def map_shards(
+def map_shards[Item, Result](
     work: Callable[[Sequence[Item]], Iterable[Result]], items: Sequence[Item], setting: str = ""
 ) -> Iterator[Result]:
     """Yield what `work(items)` would, one result an item; other processes than the first get none.

@@ -69,7 +69,7 @@ def _is_absent(gallery: Path | None) -> bool:
 
 
 def _enroll_one(
-    record: "Record",
+    record: Record,
     paths: list[str],
     dog_id: str | None,
     new: bool,

@@ -37,17 +37,17 @@ def gallery() -> None:
     """
 
 
-def _open(gallery: Path | None, create: bool = False) -> "Registry":
+def _open(gallery: Path | None, create: bool = False) -> Registry:
     from petid.registry.registry import Registry
 
     return Registry(gallery, create=create)
 
 
-def _label(dog: "Dog") -> str:
+def _label(dog: Dog) -> str:
     return f"{dog.name} ({dog.id})"
 
 
-def _show_dogs(outputs: Outputs, *dogs: "Dog") -> None:
+def _show_dogs(outputs: Outputs, *dogs: Dog) -> None:
     from petid.reports.rows import GALLERY_COLUMNS, gallery_row
 
     outputs.table(GALLERY_COLUMNS, map(gallery_row, dogs))

@@ -52,7 +52,7 @@ def finish(failed: int, noun: str = "photo") -> None:
         raise typer.Exit(SOME_FAILED)
 
 
-def announce_model(model: "Model", choice: str | None = None) -> None:
+def announce_model(model: Model, choice: str | None = None) -> None:
     """Name the model in use and, unless the user chose it, a trained one that is passed over."""
     from petid.models.catalog import TRAINED
     from petid.models.folder import Model
@@ -68,7 +68,7 @@ def announce_model(model: "Model", choice: str | None = None) -> None:
                 say(f"The gallery keeps that model; `petid gallery reindex` moves it to {folder}.")
 
 
-def use_model(task: str, choice: str | None = None) -> "Model":
+def use_model(task: str, choice: str | None = None) -> Model:
     from petid.models.catalog import open_model
 
     model = open_model(task, choice)
@@ -76,7 +76,7 @@ def use_model(task: str, choice: str | None = None) -> "Model":
     return model
 
 
-def announce_registry(registry: "Registry", choice: str | None, cropped: bool) -> None:
+def announce_registry(registry: Registry, choice: str | None, cropped: bool) -> None:
     announce_model(registry.model, choice)
     if not cropped:
         announce_model(registry.locator)

@@ -58,7 +58,7 @@ class _Bar:
         self._bar = None
 
     @staticmethod
-    def _start(task: str, done: int, total: int) -> "rich.progress.Progress":
+    def _start(task: str, done: int, total: int) -> rich.progress.Progress:
         from rich import progress
         from rich.console import Console
 

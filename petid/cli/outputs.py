@@ -65,7 +65,7 @@ class Outputs:
         default: str = STDOUT,
         report: Path | None = None,
         inputs: Iterable[Path] = (),
-    ) -> "Outputs":
+    ) -> Outputs:
         """Read the options, and refuse a bad place before any work is done."""
         chosen = cls(default if csv and output is None else output, report)
         table = None if chosen.csv in (None, STDOUT) else Path(chosen.csv or "")
@@ -80,7 +80,7 @@ class Outputs:
         return chosen
 
     def table(
-        self, columns: Sequence[str], rows: Iterable[Sequence["Cell"]], exact: bool = False
+        self, columns: Sequence[str], rows: Iterable[Sequence[Cell]], exact: bool = False
     ) -> None:
         from petid.datasets.tables import table_text
         from petid.reports.tables import write_table

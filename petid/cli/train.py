@@ -53,7 +53,7 @@ def _existing(data: Path) -> Path:
     return data
 
 
-def _train(trainer: Callable[..., "Model"], data: Path, **options: Any) -> None:
+def _train(trainer: Callable[..., Model], data: Path, **options: Any) -> None:
     from petid.reports.plots import curves_png, training_curves
 
     with meter() as progress:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from petid.datasets.tables import PhotoPair
 
 
-def _pairs(photos: list[str], table: Path | None, images: Path | None) -> list["PhotoPair"]:
+def _pairs(photos: list[str], table: Path | None, images: Path | None) -> list[PhotoPair]:
     from petid.datasets.tables import PhotoPair, read_pairs
 
     if table and images and not photos:

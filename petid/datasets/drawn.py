@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Plane = NDArray[Any]  # float32
+type Plane = NDArray[Any]  # float32
 SIDE = 256  # px of the square on which a nose is drawn
 _Y, _X = np.mgrid[:SIDE, :SIDE].astype(np.float32)
 

@@ -29,7 +29,7 @@ _SIDE = 32
 _ROWS_AT_ONCE = 512
 _EXAMPLES = 3
 
-Link = tuple[int, int]
+type Link = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)

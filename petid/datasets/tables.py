@@ -12,11 +12,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
 
 from petid.errors import InputError, TableError
 
-Cell: TypeAlias = str | int | float | None
+type Cell = str | int | float | None
 
 MAX_TABLE_BYTES = 50_000_000
 MAX_TABLE_CELLS = 20_000_000
@@ -247,7 +246,7 @@ def _parse(table: Path, text: str, separator: str) -> list[list[str]]:
                 skipinitialspace=True,
                 engine="python",  # the C engine lets a stray quote swallow the rows after it
             )
-        except (pd.errors.ParserError, csv.Error):
+        except pd.errors.ParserError, csv.Error:
             return None
         return [[cell or "" for cell in cells] for cells in frame.to_numpy()[lead:]]
 

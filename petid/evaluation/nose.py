@@ -52,7 +52,7 @@ def _measures(found: Searched, model: Model) -> dict[str, Figure]:
     places = metrics.ranks(scores[known], found.right[known])
     limits = Limits.of(model.card.thresholds, scores.shape[1], FALSE_MATCH_RATE)
     second, first = np.sort(np.pad(scores, ((0, 0), (1, 0)), constant_values=-np.inf))[:, -2:].T
-    verdicts = np.array(list(map(limits.identify, first, second)))
+    verdicts = np.array(list(map(limits.identify, first, second, strict=True)))
     right = scores.argmax(1) == found.right
     measures = shares(rank1=places == 1, rank5=places <= 5)
     mean_precision = metrics.mean_average_precision

@@ -22,7 +22,7 @@ class Figure:
     cases: int
 
     @classmethod
-    def share(cls, hits: Sequence[bool] | NDArray) -> "Figure":
+    def share(cls, hits: Sequence[bool] | NDArray) -> Figure:
         count = int(sum(hits))
         return cls(count / len(hits), *wilson_interval(count, len(hits)), len(hits))
 

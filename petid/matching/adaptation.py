@@ -33,7 +33,7 @@ class WithinClassWhitening:
     @classmethod
     def fit(
         cls, features: NDArray, dogs: Sequence[object] | NDArray, most: int, shrinkage: float = 1
-    ) -> "WithinClassWhitening":
+    ) -> WithinClassWhitening:
         """Directions with less than `shrinkage` times the mean variance are hardly damped."""
         features = np.asarray(features, np.float32)
         mean, spread = features.mean(0), features.std(0)
@@ -56,7 +56,7 @@ class WithinClassWhitening:
         return self.whiten((np.asarray(features, np.float32) - self.mean) / self.spread)
 
     @classmethod
-    def of(cls, arrays: Mapping[str, NDArray]) -> "WithinClassWhitening":
+    def of(cls, arrays: Mapping[str, NDArray]) -> WithinClassWhitening:
         return cls(**{name: array.astype(np.float32) for name, array in arrays.items()})
 
 
@@ -67,7 +67,7 @@ class Adaptation(Projection):
     @classmethod
     def fit(
         cls, features: NDArray, dogs: Sequence[object] | NDArray, shrinkage: float = 1
-    ) -> "Adaptation":
+    ) -> Adaptation:
         whitening = WithinClassWhitening.fit(features, dogs, len(features), shrinkage)
         axes, _ = _axes(whitening(features), WIDTH)
         return cls(whitening.mean, whitening.whiten(axes.T).T / whitening.spread[:, None])

@@ -19,7 +19,7 @@ _MOST_BY_LOOKS = 1.6
 _LOOKALIKES = 20  # photos of other dogs by which a photo's hubness is judged
 MOST_FITTED = 4000  # photos; more cost time and teach the adaptation little
 
-FetchRidges = Callable[[Sequence[int]], Sequence[NDArray[np.int8]]]
+type FetchRidges = Callable[[Sequence[int]], Sequence[NDArray[np.int8]]]
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Index:
     @classmethod
     def fit(
         cls, space: EmbeddingSpace, features: NDArray, dogs: NDArray, fetch: FetchRidges
-    ) -> "Index":
+    ) -> Index:
         step = -(-len(dogs) // MOST_FITTED)
         sample = dogs % step == 0
         adaptation = space.fit(features[sample], dogs[sample])
@@ -88,7 +88,7 @@ class Index:
     @classmethod
     def of_prints(
         cls, space: EmbeddingSpace, prints: Sequence[Print], dogs: Sequence[object]
-    ) -> "Index":
+    ) -> Index:
         features = np.stack([each.features for each in prints])
         numbers = np.unique(np.asarray(dogs), return_inverse=True)[1]
         return cls.fit(space, features, numbers, lambda rows: [prints[row].ridges for row in rows])

@@ -24,7 +24,7 @@ class Limits:
     false_match_rate: float
 
     @classmethod
-    def of(cls, thresholds: Mapping[str, float], dogs: int, false_match_rate: float) -> "Limits":
+    def of(cls, thresholds: Mapping[str, float], dogs: int, false_match_rate: float) -> Limits:
         if not 0 < false_match_rate <= 0.2:
             raise InputError(
                 f"the false match rate is {false_match_rate}; give a share above 0 and up to 0.2, "

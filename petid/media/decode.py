@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import cast
 
 import cv2
 import numpy as np
@@ -18,8 +18,8 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from petid.errors import PhotoError
 
-PhotoSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
-Pixels: TypeAlias = NDArray[np.uint8]
+type PhotoSource = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
+type Pixels = NDArray[np.uint8]
 """H×W×3, RGB, upright."""
 
 MAX_PIXELS = 250_000_000

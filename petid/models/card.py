@@ -42,7 +42,7 @@ class Card:
         return json.dumps(asdict(self), indent=1) + "\n"
 
     @classmethod
-    def from_json(cls, text: str) -> "Card":
+    def from_json(cls, text: str) -> Card:
         fields = json.loads(text)
         if fields["format_version"] > FORMAT_VERSION:
             raise ValueError(f"format {fields['format_version']} needs a newer petid")

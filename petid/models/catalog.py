@@ -9,7 +9,7 @@ from platformdirs import user_data_path
 from petid.errors import ModelError, OutputError
 from petid.models.folder import CARD, Model
 
-ModelChoice = Model | str | os.PathLike[str] | None
+type ModelChoice = Model | str | os.PathLike[str] | None
 """A loaded model, a model folder, "bundled", or None for the one in use."""
 
 TRAINED = Path("weights")

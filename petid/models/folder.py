@@ -45,7 +45,7 @@ class Model:
         self._lock = threading.Lock()
 
     @classmethod
-    def load(cls, folder: Path, device: str = "auto") -> "Model":
+    def load(cls, folder: Path, device: str = "auto") -> Model:
         if not (folder / CARD).is_file():
             raise ModelError(f"{folder} is not a model folder: it has no {CARD}")
         try:
@@ -72,7 +72,7 @@ class Model:
         with replacing(folder / CARD) as draft:
             draft.write_text(self.card.to_json(), encoding="utf-8")
 
-    def with_card(self, card: Card) -> "Model":
+    def with_card(self, card: Card) -> Model:
         """The same weights under new thresholds or figures."""
         return Model(card, self._arrays, self.folder, self.device)
 

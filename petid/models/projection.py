@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Vectors = NDArray[Any]  # float32
+type Vectors = NDArray[Any]  # float32
 
 
 def unit(vectors: NDArray) -> Vectors:

@@ -24,7 +24,7 @@ from petid.models.card import NetworkSpec
 from petid.models.session import open_session, run_session
 from petid.parallel import cores, in_worker
 
-Runner = Callable[[NDArray[np.uint8]], NDArray[np.float32]]
+type Runner = Callable[[NDArray[np.uint8]], NDArray[np.float32]]
 """Takes N × size × size × RGB bytes; gives N rows."""
 
 _GRAPH_VERSION = 2  # raise it when a network's code changes what it computes

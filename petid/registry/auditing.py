@@ -30,7 +30,7 @@ def _reused_photos(
 ) -> list[list[Finding]]:
     found: list[list[Finding]] = [[] for _ in rows]
     alike = copies.likeness(enrolled.signatures[list(rows)], enrolled.signatures)
-    for place, other in np.argwhere(alike >= copies.SUSPECT):
+    for place, other in np.argwhere(alike >= copies.SUSPECT).tolist():
         if other > rows[place]:
             dogs, photos = _pair(context, enrolled, rows[place], other)
             if kind := copies.copy_kind(

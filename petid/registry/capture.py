@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import TypeAlias
 
 import numpy as np
 
@@ -73,8 +72,8 @@ class Capture:
         )
 
 
-Photos: TypeAlias = PhotoSource | Capture | Iterable[PhotoSource | Capture]
-Numbered: TypeAlias = tuple[int, PhotoSource | Capture]
+type Photos = PhotoSource | Capture | Iterable[PhotoSource | Capture]
+type Numbered = tuple[int, PhotoSource | Capture]
 
 
 def derived(nose_print: Print, picture: Pixels) -> Derived:

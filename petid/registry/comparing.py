@@ -17,7 +17,7 @@ from petid.registry.results import Comparison, Evidence
 from petid.traits.nose.describe import Describer, Print
 from petid.traits.nose.ridges import RidgeProbe
 
-Pair = tuple[PhotoSource | Capture, PhotoSource | Capture]
+type Pair = tuple[PhotoSource | Capture, PhotoSource | Capture]
 _KEPT_SIDE, _MANY = 224, 200  # in a batch of many photos, pictures are kept small
 _SHRINKAGE = 4  # a batch does not say which photos show one dog, so it is damped gently
 

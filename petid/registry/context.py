@@ -22,7 +22,7 @@ class GalleryContext:
     index_cache: IndexCache
 
     @classmethod
-    def of(cls, gallery: Gallery, model: Model, locator: ModelChoice) -> "GalleryContext":
+    def of(cls, gallery: Gallery, model: Model, locator: ModelChoice) -> GalleryContext:
         return cls(gallery, model, FeatureExtractor(model, locator), IndexCache(gallery, model))
 
     def _check_model(self) -> None:

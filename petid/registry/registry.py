@@ -20,7 +20,7 @@ from petid.store.archive import export_archive, import_archive
 from petid.store.gallery import Gallery
 from petid.store.records import ImportSummary, Record
 
-AnyPath = str | os.PathLike[str]
+type AnyPath = str | os.PathLike[str]
 
 
 class Registry:

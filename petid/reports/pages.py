@@ -25,7 +25,7 @@ MOST_CASES = 300  # on one page; with their pictures these are some 60 MB
 _PHOTO, _THUMBNAIL, _EVIDENCE = 480, 160, 1100  # px
 _AUGMENTED_PHOTOS, _AUGMENTED_VIEWS, _AUGMENTED_SIDE = 4, 5, 224
 
-Shown = dict[str, Any]  # what a template is given
+type Shown = dict[str, Any]  # what a template is given
 
 
 def _query(capture: Capture) -> Shown:

@@ -10,7 +10,7 @@ from petid.species.cascade import Score
 from petid.store.records import Dog, Event, Photo
 from petid.traits.nose.locate import Location
 
-Row = tuple[Cell, ...]
+type Row = tuple[Cell, ...]
 _TOP = 5  # candidate columns that every match table has
 
 

@@ -74,7 +74,7 @@ class Cascade:
                 foreign = likeness(outputs, head["prototypes"]) < card.thresholds["neither"]
             for place in np.flatnonzero(settled):
                 index = open_[place]
-                results[index] = _verdict(photos[index][0], logits[place], foreign[place])
+                results[index] = _verdict(photos[index][0], logits[place], bool(foreign[place]))
         return [results[index] for index in range(len(photos))]
 
 

@@ -19,7 +19,7 @@ from petid.store.archive_tables import DogRow, EventRow, PhotoRow, Tables
 from petid.store.gallery import Gallery
 from petid.store.records import Derived, Event, ImportSummary, NewPhoto
 
-Derive = Callable[[Sequence[tuple[bytes, bytes]]], Sequence[Derived]]
+type Derive = Callable[[Sequence[tuple[bytes, bytes]]], Sequence[Derived]]
 
 _BATCH = 32
 _LENGTHS = struct.Struct("3Q")

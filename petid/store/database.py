@@ -179,7 +179,11 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
-            self._uri, _POLL_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            self._uri,
+            timeout=_POLL_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
         )
         try:
             for pragma in _PRAGMAS:

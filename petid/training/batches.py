@@ -8,13 +8,14 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
+from loky.backend import get_context
 from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset
 
 from petid.parallel import cores
 from petid.training.run import Run
 
-MakeBatch = Callable[[int, np.random.Generator], tuple[NDArray, ...]]
+type MakeBatch = Callable[[int, np.random.Generator], tuple[NDArray, ...]]
 """Given a batch's number and a generator seeded for it alone. Must pickle, to reach workers."""
 
 
@@ -55,14 +56,20 @@ def _one_thread(worker: int) -> None:
     cv2.setNumThreads(0)
 
 
-def load_batches(make: MakeBatch, run: Run, first_step: int, steps: int) -> DataLoader:
+def worker_count(device: torch.device) -> int:
     """On a CPU the network needs every core; a GPU needs them all to feed it."""
-    workers = 0 if run.device.type == "cpu" else min(cores() - 1, 24)
+    return 0 if device.type == "cpu" else min(cores() - 1, 24)
+
+
+def load_batches(make: MakeBatch, run: Run, first_step: int, steps: int) -> DataLoader:
+    workers = worker_count(run.device)
     return DataLoader(
         _Numbered(make, run.options.seed),
         sampler=range(first_step * run.world + run.rank, steps * run.world, run.world),
         batch_size=None,
         num_workers=workers,
+        # Python's own workers would run a script with no `__main__` guard all over again.
+        multiprocessing_context=get_context("loky") if workers else None,
         pin_memory=run.device.type == "cuda",
         worker_init_fn=_one_thread,
     )

@@ -2,21 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from petid.errors import PhotoError
 from petid.media.decode import read_photo
 from petid.parallel import map_each
 from petid.training.run import Run
 
-Item = TypeVar("Item")
-
 
 def listed(names: Sequence[object], most: int = 3) -> str:
     return ", ".join(map(str, names[:most])) + (", …" if len(names) > most else "")
 
 
-def readable(items: Sequence[Item], path_of: Callable[[Item], Path], run: Run) -> list[Item]:
+def readable[Item](items: Sequence[Item], path_of: Callable[[Item], Path], run: Run) -> list[Item]:
     def fault(item: Item) -> str:
         try:
             read_photo(path_of(item), at_least=32)

@@ -16,7 +16,7 @@ from petid.errors import TrainingError
 from petid.training.batches import MakeBatch, load_batches
 from petid.training.run import Run
 
-History = list[dict[str, Any]]
+type History = list[dict[str, Any]]
 _CHECKPOINT_SECONDS = 60  # also after every epoch
 _CHECK_STEPS = 20  # reading the loss makes the CPU wait for the GPU, so it is read seldom
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from petid.media.decode import Pixels
 from petid.training.batches import reseed
 
-Choose = Callable[[int, np.random.Generator], NDArray[np.intp]]
+type Choose = Callable[[int, np.random.Generator], NDArray[np.intp]]
 """Which photos make up the batch of this number."""
 
 

@@ -22,7 +22,7 @@ class RowFile:
     @classmethod
     def fill(
         cls, identity: object, count: int, rows: Iterator[tuple[NDArray, ...]], run: Run
-    ) -> list["RowFile"]:
+    ) -> list[RowFile]:
         """A file for each column of `rows`. A resumed run reuses those of the same `identity`."""
         key = repr([identity, count, run.options.seed, run.options.backbone, run.rank])
         folder = run.checkpoints / f"rows-{hashlib.sha256(key.encode()).hexdigest()[:12]}"

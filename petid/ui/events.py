@@ -11,7 +11,7 @@ from gradio.blocks import Block
 from petid.errors import PetidError
 from petid.ui.wording import plain
 
-Event = Callable[..., Any]
+type Event = Callable[..., Any]
 """A component's event, such as `button.click`."""
 
 

@@ -10,7 +10,7 @@ from petid.registry.capture import Capture
 from petid.registry.registry import Registry
 from petid.ui.events import listen, show_progress
 
-Uploads = list[str] | str | None
+type Uploads = list[str] | str | None
 MOST_PHOTOS = 12  # of one dog at a time
 _REMEMBERED = 2 * MOST_PHOTOS
 

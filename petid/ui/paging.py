@@ -11,7 +11,7 @@ class Paging:
     start: int
 
     @classmethod
-    def of(cls, wanted: int, items: int, size: int) -> "Paging":
+    def of(cls, wanted: int, items: int, size: int) -> Paging:
         """The nearest page that exists: the list may have shrunk."""
         pages = max(1, math.ceil(items / size))
         number = max(0, min(wanted, pages - 1))

@@ -50,7 +50,7 @@ def test_probability_metrics_agree_with_scikit_learn(pairs):
     probability = 1 / (1 + np.exp(0.01 - scores))
     expected = reference.log_loss(truth, probability)
     assert metrics.log_losses(truth, probability).mean() == pytest.approx(expected)
-    observed, promised = calibration_curve(truth, probability, n_bins=10)
+    observed, promised = calibration_curve(truth, probability, n_bins=10, strategy="uniform")
     assert np.allclose(metrics.reliability(truth, probability)[:, :2].T, (promised, observed))
 
 

@@ -7,7 +7,7 @@ from petid.datasets.tables import read_text
 from petid.errors import InputError, TableError
 from petid.media.find import find_photos
 
-Box = tuple[float, float, float, float]
+type Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)

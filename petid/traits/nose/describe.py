@@ -63,10 +63,10 @@ class Describer:
         return np.degrees(np.arctan2(sine, cosine)).tolist()
 
     def stand_up(self, crops: Sequence[Pixels]) -> list[Pixels]:
-        return list(map(_stood_up, crops, self.tilts(crops)))
+        return list(map(_stood_up, crops, self.tilts(crops), strict=True))
 
     def straighten(self, crops: Sequence[Pixels]) -> list[Pixels]:
-        return list(map(_straightened, crops, self.tilts(crops)))
+        return list(map(_straightened, crops, self.tilts(crops), strict=True))
 
     def features(self, views: Sequence[Pixels]) -> NDArray[np.float16]:
         parts = []
@@ -80,11 +80,18 @@ class Describer:
         return np.hstack(parts).astype(np.float16)
 
     def ridges(self, views: Sequence[Pixels]) -> NDArray[np.int8]:
-        return np.stack(list(map(ridge_map, views, self.run("ridges", views))))
+        return np.stack(list(map(ridge_map, views, self.run("ridges", views), strict=True)))
 
     def describe(self, crops: Sequence[Pixels]) -> list[Print]:
         if not crops:
             return []
         tilts = self.tilts(crops)
-        features = self.features(list(map(_stood_up, crops, tilts)))
-        return list(map(Print, features, self.ridges(list(map(_straightened, crops, tilts)))))
+        features = self.features(list(map(_stood_up, crops, tilts, strict=True)))
+        return list(
+            map(
+                Print,
+                features,
+                self.ridges(list(map(_straightened, crops, tilts, strict=True))),
+                strict=True,
+            )
+        )

@@ -21,7 +21,7 @@ _WORTH_A_CHECK, _PLAIN, _SURE = 0.2, 0.5, 0.8  # confidence
 
 NO_NOSE = "no dog's nose found: photograph it from the front, close enough to fill the frame"
 
-Box = tuple[int, int, int, int]
+type Box = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class NoseLocator:
         self._run, self._thresholds = run, thresholds
 
     @classmethod
-    def of(cls, model: Model) -> "NoseLocator":
+    def of(cls, model: Model) -> NoseLocator:
         return cls(model.runner("locator"), model.card.thresholds)
 
     def _look(self, window: Window) -> list[Detection]:

@@ -43,7 +43,7 @@ def ridge_map(view: Pixels, descriptors: NDArray[np.float32]) -> NDArray[np.int8
     """Fine detail at even contrast (SIDE² bytes), then a descriptor for every 8th pixel."""
     grey = cv2.cvtColor(resize(view, SIDE, SIDE), cv2.COLOR_RGB2GRAY).astype(np.float32)
     detail = cv2.GaussianBlur(grey, (0, 0), 0.7) - cv2.GaussianBlur(grey, (0, 0), 1.8)
-    detail /= np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 4) + 0.05)
+    detail = detail / np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 4) + 0.05)
     step = len(descriptors) // _CELLS
     parts = [detail.ravel() * _DETAIL_SCALE, descriptors[::step, ::step].ravel() * 127]
     return np.clip(np.round(np.concatenate(parts)), -127, 127).astype(np.int8)

@@ -25,7 +25,7 @@ class Detection:
     side: float
     confidence: float
 
-    def overlaps(self, other: "Detection") -> bool:
+    def overlaps(self, other: Detection) -> bool:
         reach = max(self.side, other.side) * 0.6
         return abs(self.x - other.x) < reach and abs(self.y - other.y) < reach
 
@@ -72,14 +72,14 @@ class Window:
     height: int
 
     @classmethod
-    def whole(cls, pixels: Pixels, longest: int) -> "Window":
+    def whole(cls, pixels: Pixels, longest: int) -> Window:
         height, width = pixels.shape[:2]
         zoom = longest / max(height, width)
         columns, rows = (CELL * max(2, -(-round(side * zoom) // CELL)) for side in (width, height))
         return cls(pixels, width / 2, height / 2, zoom, columns, rows)
 
     @classmethod
-    def around(cls, pixels: Pixels, guess: Detection) -> "Window":
+    def around(cls, pixels: Pixels, guess: Detection) -> Window:
         return cls(pixels, guess.x, guess.y, NEAR / (NEAR_SPAN * max(guess.side, 4)), NEAR, NEAR)
 
     def view(self) -> Pixels:

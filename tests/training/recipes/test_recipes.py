@@ -18,6 +18,12 @@ from petid.training.run import training_run
 SMALL = "test_resnet.r160_in1k"  # timm's own tiny network, here with random weights
 
 
+@pytest.fixture(autouse=True)
+def real_workers(monkeypatch):
+    """Every recipe's batches come from another process, as they do on a GPU."""
+    monkeypatch.setattr("petid.training.batches.worker_count", lambda device: 1)
+
+
 @pytest.fixture(scope="module")
 def noses(tmp_path_factory, write_nose):
     folder = tmp_path_factory.mktemp("noses")
@@ -72,6 +78,13 @@ def test_catdog_learns_from_a_few_real_photos_and_is_judged(samples):
     assert "the model in use has" in said[1]
     dogs = sorted((samples / "catdog/val/dogs").iterdir())[:8]
     assert sum(score.dog_probability > 0.5 for score in petid.score(dogs, model)) >= 7
+
+
+def test_the_tiny_cnn_trains(write_nose):
+    for number in range(10):
+        write_nose(Path(f"train/{('cat', 'dog')[number % 2]}.{number}.jpg"), number)
+    model = petid.train_catdog("train", TrainOptions("tiny-cnn", epochs=1))
+    assert [row["stage"] for row in model.card.history] == ["tiny-cnn"]
 
 
 def test_one_class_is_refused(write_nose):

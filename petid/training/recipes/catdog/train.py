@@ -58,7 +58,7 @@ class _Photos:
     def load(self, index: int, size: int) -> Pixels:
         return stage_input(self.paths[index], size)
 
-    def take(self, chosen: Sequence[int] | NDArray) -> "_Photos":
+    def take(self, chosen: Sequence[int] | NDArray) -> _Photos:
         return _Photos([self.paths[index] for index in chosen], self.labels[np.array(chosen)])
 
 

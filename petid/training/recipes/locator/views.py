@@ -79,7 +79,7 @@ def draw_view(
     if rng.random() < kind.drawn:
         pixels, boxes = draw_nose(int(rng.integers(2**31))), np.array([_DRAWN_BOX])
     else:
-        tried = [photos[place] for place in rng.integers(len(photos), size=kind.picks)]
+        tried = [photos[place] for place in rng.integers(len(photos), size=kind.picks).tolist()]
         # A small nose enlarged is a dark blob, and would teach that every blob is a nose.
         photo = max(tried, key=_widest) if tried[0].boxes else tried[0]
         pixels, boxes = read_photo(photo.path), np.array(photo.boxes)
