@@ -2,61 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, islice
+from itertools import islice
 from pathlib import Path
-
-import numpy as np
 
 from petid.datasets.layouts import Enrolment, read_enrolments
 from petid.errors import EnrolmentError, PhotoError
-from petid.matching.index import EmbeddingSpace
-from petid.matching.verdict import FALSE_MATCH_RATE, FEW_DOGS, Limits
+from petid.matching.verdict import FALSE_MATCH_RATE
 from petid.media.decode import photo_digest
 from petid.parallel import map_chunks
 from petid.progress import Progress
+from petid.registry.agreement import odd_ones_out, unlike_record
 from petid.registry.capture import Capture
-from petid.registry.comparing import pair_scores
 from petid.registry.context import GalleryContext
 from petid.registry.matching import identify
 from petid.registry.results import BulkEnrolled, Enrolled
 from petid.store.gallery import Gallery
 from petid.store.records import Dog, NewPhoto, Record
 
-_MOST_CROSS_CHECKED = 12  # photos; the work grows with the square
 _DOGS_A_COMMIT = 100
 
 
 def _label(dog: Dog) -> str:
     return f"{dog.name} ({dog.id})"
-
-
-def _odd_ones_out(context: GalleryContext, captures: Sequence[Capture]) -> list[str]:
-    """Photos that no chain of likeness joins to the first."""
-    captures = captures[:_MOST_CROSS_CHECKED]
-    pairs = list(combinations(range(len(captures)), 2))
-    space, prints = (
-        EmbeddingSpace(context.model),
-        [capture.print for capture in captures if capture.print],
-    )
-    limit = context.model.card.thresholds["unlike"]
-    links = [p for p in pairs if pair_scores(space, [prints[i] for i in p], [(0, 1)])[0] >= limit]
-    joined = {0}
-    for _ in captures:
-        joined |= {end for link in links if joined.intersection(link) for end in link}
-    return [capture.photo for place, capture in enumerate(captures) if place not in joined]
-
-
-def _unlike(context: GalleryContext, captures: Sequence[Capture], dog: Dog) -> bool:
-    with context.reading() as enrolled:
-        if not enrolled or dog.id not in enrolled.dog_ids:
-            return False
-        number = enrolled.dog_ids.index(dog.id)
-        own = np.flatnonzero(enrolled.index.dogs == number).tolist()
-        best = max(enrolled.index.search(c.print, own).scores[number] for c in captures if c.print)
-    # Scores spread wider in a crowd, but this stranger has had one try and not one for each dog.
-    # The floor is there because a needless stop costs less than a wrong name.
-    tries = max(2 * FEW_DOGS, round(len(enrolled.dog_ids) ** 0.45))
-    return bool(best < Limits.of(context.model.card.thresholds, tries, FALSE_MATCH_RATE).unknown)
 
 
 def doubts(
@@ -76,9 +43,9 @@ def doubts(
         fitting += [context.gallery.dog(match.copy_of.dog_id)] if match.copy_of else []
         if fitting and not (dog and dog.id in [each.id for each in fitting]):
             found.append(f"this seems to be {_label(fitting[0])}, who is enrolled already")
-    if dog and usable and _unlike(context, usable, dog):
+    if dog and usable and unlike_record(context, usable, dog):
         found.append(f"the photos seem to show another dog than {_label(dog)}")
-    if odd := _odd_ones_out(context, usable):
+    if odd := odd_ones_out(context, usable):
         found.append(f"{', '.join(odd)} and {usable[0].photo} seem to show different dogs")
     return list(dict.fromkeys(found))
 

@@ -8,7 +8,8 @@ from typer.main import get_command
 from petid import __version__
 from petid.cli import app
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
+PAGES = sorted((Path(__file__).parents[2] / "docs").glob("*.md"))
+MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 
 def walk(name, command):
