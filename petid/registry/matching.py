@@ -11,6 +11,7 @@ from petid.matching.verdict import Limits
 from petid.media.decode import read_photo
 from petid.parallel import map_chunks
 from petid.progress import Progress
+from petid.reasons import Reason
 from petid.registry.capture import Capture, Numbered
 from petid.registry.context import GalleryContext
 from petid.registry.gallery_index import GalleryIndex
@@ -59,26 +60,34 @@ def identify(
             )
         first, second = ([candidate.score for candidate in candidates] + [-np.inf] * 2)[:2]
         verdict: str = limits.identify(first, second)
-        remark = {
-            "match": "",
-            "review": "not sure: check the candidates' photos and microchips",
-            "unknown": "like none of the enrolled dogs" if enrolled else "no dog is enrolled yet",
+        remarks = {
+            "match": (),
+            "review": (
+                Reason("not_sure", "not sure: check the candidates' photos and microchips"),
+            ),
+            "unknown": (
+                Reason("no_match", "like none of the enrolled dogs")
+                if enrolled
+                else Reason("empty_gallery", "no dog is enrolled yet"),
+            ),
         }[verdict]
         if limits.rivals(first, second):
-            remark = "fits two records, which may be one dog; `petid gallery audit` lists such"
+            remarks = (Reason("two_records", "fits two records, which may be one dog"),)
         poor = all(capture.advice for capture in pooled)
         if not any(capture.usable for capture in pooled) or (poor and verdict != "match"):
-            verdict, remark = "retake", ""
+            verdict, remarks = "retake", ()
 
         def result(capture: Capture) -> Match:
+            advice = tuple(Reason("advice", line) for line in capture.advice)
             if capture.failed:
-                return Match(capture, "error", reason=capture.problem)
+                return Match(capture, "error", reasons=advice)
             copy_of, reuse = (enrolled and _reused(context, enrolled, capture)) or (None, "")
-            reasons = (reuse, remark if capture.print else "", *capture.advice)
-            reason = "; ".join(filter(None, reasons))
+            copied = (Reason("reused_photo", reuse),) if reuse else ()
             if not capture.print:
-                return Match(capture, "retake", reason=reason, copy_of=copy_of)
-            return Match(capture, verdict, candidates[:top], reason, limits, copy_of)  # type: ignore[arg-type]
+                return Match(capture, "retake", reasons=copied + advice, copy_of=copy_of)
+            return Match(
+                capture, verdict, candidates[:top], copied + remarks + advice, limits, copy_of
+            )  # type: ignore[arg-type]
 
         return [result(capture) for capture in captures]
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from petid.matching.verdict import Limits
 from petid.media.decode import Pixels
+from petid.reasons import Reason
 from petid.registry.capture import Capture
 from petid.store.records import Dog, Photo
 
@@ -25,13 +26,17 @@ class Match:
     capture: Capture
     verdict: Literal["match", "review", "unknown", "retake", "error"]
     candidates: tuple[Candidate, ...] = ()  # best first
-    reason: str = ""
+    reasons: tuple[Reason, ...] = ()
     limits: Limits | None = None
     copy_of: Photo | None = None  # the enrolled photo that this one reuses
 
     @property
     def photo(self) -> str:
         return self.capture.photo
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(self.reasons)
 
     @property
     def dog(self) -> Dog | None:
