@@ -1,8 +1,11 @@
 """card.json: what a model is, where it came from and how well it did."""
 
 import json
+import math
 from dataclasses import asdict, dataclass, field
 from typing import Any
+
+import msgspec
 
 FORMAT_VERSION = 2
 CELL = 14  # px of a locator's input for each cell of its output
@@ -18,6 +21,11 @@ class NetworkSpec:
     trained: bool = False  # whether the backbone's weights are in the model folder, or its own
     options: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def frozen_backbone(self) -> str:
+        """The backbone whose own weights it needs besides the model's, if any."""
+        return "" if self.trained else self.backbone
+
 
 @dataclass(frozen=True)
 class Card:
@@ -29,12 +37,8 @@ class Card:
     data: str = ""
     terms: str = ""
     figures: dict[str, float] = field(default_factory=dict)
-    history: list[dict[str, Any]] = field(
-        default_factory=list
-    )  # a row for each epoch of each stage
-    outdone: str = (
-        ""  # why commands pass this model over, if it validated worse than the one in use
-    )
+    history: list[dict[str, Any]] = field(default_factory=list)  # a row an epoch of each stage
+    outdone: str = ""  # why commands pass it over, if it did not beat the model in use
     fingerprint: str = ""  # of networks, labels and weights; saving sets it
     format_version: int = FORMAT_VERSION
 
@@ -48,5 +52,15 @@ class Card:
             raise ValueError(f"format {fields['format_version']} needs a newer petid")
         if fields["format_version"] < FORMAT_VERSION:
             raise ValueError(f"format {fields['format_version']} describes other networks")
-        networks = {name: NetworkSpec(**spec) for name, spec in fields["networks"].items()}
-        return cls(**{**fields, "networks": networks})
+        card = msgspec.convert(fields, cls)
+        unknown = set(fields) - set(vars(card))
+        for name, spec in card.networks.items():
+            unknown |= set(fields["networks"][name]) - set(vars(spec))
+        if unknown:
+            raise ValueError(f"its card has the unknown field {min(unknown)}")
+        for name, value in card.thresholds.items():
+            if not math.isfinite(value):
+                raise ValueError(f"its threshold {name} is {value}")
+            if (network := name.rpartition(".")[0]) and network not in card.networks:
+                raise ValueError(f"its threshold {name} belongs to none of its networks")
+        return card

@@ -67,7 +67,7 @@ def _kept(fingerprint: str) -> Path:
 
 def keep(model: Model) -> Path:
     """Copy a gallery's model to the user's data folder, out of reach of training and upgrades."""
-    copy = _kept(model.card.fingerprint)
+    copy = _kept(model.feature_fingerprint)
     if not (copy / CARD).exists():
         model.save(copy)
     return (model.folder or copy).resolve()
@@ -80,9 +80,9 @@ def find_model(task: str, fingerprint: str, last_seen: Path, device: str = "auto
             model = Model.load(folder, device)
         except ModelError:
             continue
-        if model.card.fingerprint == fingerprint:
+        if model.feature_fingerprint == fingerprint:
             return model
     raise ModelError(
-        f"the gallery's model {fingerprint[:8]} is no longer in {last_seen}; "
-        "put it back, name it with --model, or run `petid gallery reindex`"
+        f"the gallery's model {fingerprint[:8]} is no longer in {last_seen}, or its backbone has "
+        "changed; put it back, name it with --model, or run `petid gallery reindex`"
     )

@@ -5,6 +5,7 @@ import json
 import threading
 from collections.abc import Mapping
 from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,10 @@ from numpy.typing import NDArray
 
 from petid.atomic import replacing
 from petid.errors import ModelError
+from petid.models.backbones import find_backbone, unpinned_digest
 from petid.models.card import Card
-from petid.models.runtime import Runner, make_runner
+from petid.models.runtime import Runner, is_compiled, make_runner
+from petid.models.thresholds import read_thresholds
 
 CARD, WEIGHTS = "card.json", "model.safetensors"
 
@@ -22,6 +25,15 @@ CARD, WEIGHTS = "card.json", "model.safetensors"
 def grouped(group: str, arrays: Mapping[str, NDArray]) -> dict[str, NDArray]:
     """Name arrays as `Model.weights(group)` finds them. A network's group is its name."""
     return {f"{group}/{name}": array for name, array in arrays.items()}
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _unusable(folder: Path | None, cause: Exception) -> ModelError:
+    where = f" in {folder}" if folder else ""
+    return ModelError(f"cannot use the model{where} ({cause}); restore it or train it again")
 
 
 class Model:
@@ -61,10 +73,36 @@ class Model:
             AttributeError,
             safetensors.SafetensorError,
         ) as error:
-            raise ModelError(
-                f"cannot use the model in {folder} ({error}); restore it or train it again"
-            ) from error
+            raise _unusable(folder, error) from error
         return model
+
+    @cached_property
+    def feature_fingerprint(self) -> str:
+        """Of all that makes its outputs. With pinned backbones alone, it is the card's own."""
+        digests = "".join(map(unpinned_digest, self._frozen_backbones))
+        return _short_hash(self.card.fingerprint + digests) if digests else self.card.fingerprint
+
+    @property
+    def threshold_fingerprint(self) -> str:
+        thresholds = sorted((name, float(value)) for name, value in self.card.thresholds.items())
+        return _short_hash(json.dumps(thresholds))
+
+    @property
+    def _frozen_backbones(self) -> list[str]:
+        return sorted({spec.frozen_backbone for spec in self.card.networks.values()} - {""})
+
+    def thresholds[Kind](self, kind: type[Kind], network: str = "") -> Kind:
+        """The model's own thresholds, or one network's, as the dataclass `kind`."""
+        try:
+            return read_thresholds(kind, self.card.thresholds, network)
+        except ValueError as error:
+            raise _unusable(self.folder, error) from error
+
+    def fetch(self) -> None:
+        """Download now what any of its networks could need later, perhaps with no connection."""
+        for name, spec in self.card.networks.items():
+            if spec.frozen_backbone and not is_compiled(spec, self.weights(name)):
+                find_backbone(spec.frozen_backbone)
 
     def save(self, folder: Path) -> None:
         with replacing(folder / WEIGHTS) as draft:
@@ -87,6 +125,8 @@ class Model:
     def runner(self, name: str) -> Runner:
         """The named network, ready to run; made on first use."""
         with self._lock:
+            if not self._runners:
+                self.fetch()
             if name not in self._runners:
                 spec = self.card.networks[name]
                 self._runners[name] = make_runner(spec, self.weights(name), self.device)

@@ -10,6 +10,7 @@ import platform
 import sys
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,9 +18,9 @@ import numpy as np
 import onnxruntime
 from filelock import FileLock
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
-from petid.errors import OutputError
+from petid.models.backbones import unpinned_digest
+from petid.models.cache import cached, writable
 from petid.models.card import NetworkSpec
 from petid.models.session import open_session, run_session
 from petid.parallel import cores, in_worker
@@ -49,16 +50,24 @@ def make_runner(spec: NetworkSpec, weights: Mapping[str, NDArray], device: str) 
     return CompiledRunner(spec, weights)
 
 
+def _graph(spec: NetworkSpec, weights: Mapping[str, NDArray]) -> Path:
+    # The machine is in the key because the check of reduced precision holds only where it ran.
+    identity = [_GRAPH_VERSION, onnxruntime.__version__, platform.machine(), asdict(spec)]
+    digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode())
+    digest.update(unpinned_digest(spec.frozen_backbone).encode())
+    for name in sorted(weights):
+        digest.update(weights[name].tobytes())
+    return cached(f"{spec.kind}-{digest.hexdigest()[:20]}.onnx")
+
+
+def is_compiled(spec: NetworkSpec, weights: Mapping[str, NDArray]) -> bool:
+    return _graph(spec, weights).exists()
+
+
 class CompiledRunner:
     def __init__(self, spec: NetworkSpec, weights: Mapping[str, NDArray]) -> None:
         self._spec, self._weights = spec, weights
-        # The machine is in the key because the check of reduced precision holds only where it ran.
-        identity = [_GRAPH_VERSION, onnxruntime.__version__, platform.machine(), asdict(spec)]
-        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode())
-        for name in sorted(weights):
-            digest.update(weights[name].tobytes())
-        cache = Path(os.environ.get("PETID_CACHE") or user_cache_path("petid", appauthor=False))
-        self._graph = cache / f"{spec.kind}-{digest.hexdigest()[:20]}.onnx"
+        self._graph = _graph(spec, weights)
         self._sessions: dict[int, onnxruntime.InferenceSession] = {}
         self._lock = threading.Lock()
 
@@ -70,18 +79,13 @@ class CompiledRunner:
         return run_session(self._sessions[threads], batch)
 
     def _open(self, threads: int) -> onnxruntime.InferenceSession:
-        try:
-            self._graph.parent.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self._graph.with_suffix(".lock")).acquire()
-        except OSError as error:
-            raise OutputError(
-                f"cannot write the cache {self._graph.parent} ({error.strerror}); set PETID_CACHE"
-            ) from error
-        with lock:
-            try:
+        with suppress(Exception):  # absent or damaged; ONNX Runtime's errors share no other base
+            return open_session(self._graph, threads)
+        self._graph = writable(self._graph.parent) / self._graph.name
+        with FileLock(self._graph.with_suffix(".lock")):
+            with suppress(Exception):  # another process may have compiled it meanwhile
                 return open_session(self._graph, threads)
-            except Exception:  # absent or damaged; ONNX Runtime's errors share no narrower base
-                from petid.models.compile import compile_network
+            from petid.models.compile import compile_network
 
-                compile_network(self._spec, self._weights, self._graph)
-                return open_session(self._graph, threads)
+            compile_network(self._spec, self._weights, self._graph)
+            return open_session(self._graph, threads)

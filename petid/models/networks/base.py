@@ -1,19 +1,17 @@
-"""What all networks share: byte input, and timm backbones that download once."""
+"""What all networks share: byte input, and timm backbones."""
 
 import logging
-from pathlib import Path
 from typing import Any
 
 import timm
 import torch
-from huggingface_hub import try_to_load_from_cache
 from torch import Tensor, nn
 
 from petid.errors import ModelError
+from petid.models.backbones import check_name, find_backbone, is_folder
 from petid.models.card import NetworkSpec
 
 logging.getLogger("timm").setLevel(logging.ERROR)  # it remarks on every layer that we drop
-logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 
 
 class Network(nn.Module):
@@ -42,23 +40,21 @@ class Scale(nn.Module):
 
 def create_backbone(spec: NetworkSpec, pretrained: bool, **options: Any) -> Any:
     name = spec.backbone
-    if Path(name, "config.json").is_file():
+    if is_folder(name):
         name = f"local-dir:{name}"
-    elif not timm.is_model(name):
-        raise ModelError(f"{name!r} is neither a timm model's name nor a folder that holds one")
+    else:
+        check_name(name)
+        if pretrained:  # given the file, timm does not ask the hub whether there is a newer one
+            file = find_backbone(name).path
+            options["pretrained_cfg_overlay"] = {"file": file, "custom_load": False}
     try:
-        if pretrained and name == spec.backbone:
-            # Given the file, timm does not ask the hub whether there is a newer one.
-            hub_id = timm.get_pretrained_cfg(name).hf_hub_id  # type: ignore[union-attr]
-            cached = hub_id and try_to_load_from_cache(hub_id, "model.safetensors")
-            if isinstance(cached, str):
-                options["pretrained_cfg_overlay"] = {"file": cached, "custom_load": False}
         try:
             return timm.create_model(name, pretrained=pretrained, img_size=spec.size, **options)
         except TypeError:  # only transformers are built for one input size
             return timm.create_model(name, pretrained=pretrained, **options)
-    except Exception as error:  # the hub, its HTTP client and safetensors each have their own
+    except Exception as error:  # timm, torch and safetensors each have their own
+        cause = str(error).partition("\n")[0] or type(error).__name__
         raise ModelError(
-            f"cannot load the backbone {spec.backbone} ({type(error).__name__}); it downloads once "
-            "from huggingface.co: check the connection, or delete a damaged copy from the hub cache"
+            f"cannot load the backbone {spec.backbone} for {spec.size} px ({cause}); "
+            "choose another, or replace a damaged copy"
         ) from error
