@@ -1,5 +1,6 @@
 import os
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,19 @@ def samples():
     if not SAMPLES.is_dir():
         pytest.skip("the real sample photos are not beside this checkout")
     return SAMPLES
+
+
+@pytest.fixture(scope="session")
+def real_photos():
+    """The folder of photos that come with scikit-image; chelsea.png is a cat."""
+    return Path(find_spec("skimage").origin).with_name("data")
+
+
+@pytest.fixture(scope="session")
+def things(real_photos):
+    """Real photos with no pet in them."""
+    names = ("astronaut.png", "coffee.png", "rocket.jpg", "motorcycle_left.png", "grass.png")
+    return [real_photos / name for name in names]
 
 
 @pytest.fixture(scope="session")

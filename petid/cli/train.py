@@ -15,11 +15,14 @@ from petid.cli.meter import meter
 from petid.cli.options import Seed
 from petid.cli.screen import show_table
 from petid.errors import InputError
+from petid.reasons import Reason
 
 if TYPE_CHECKING:
     from petid.models.folder import Model
 
 app = Typer(no_args_is_help=True)
+
+_WORDING = dict.fromkeys(("model_outdone", "model_elsewhere"), "{plain} Use --model {folder}.")
 
 Data = Annotated[Path | None, Option(metavar="PATH", help="The labelled photos.")]
 Out = Annotated[
@@ -53,11 +56,15 @@ def _existing(data: Path) -> Path:
     return data
 
 
+def _tell(finding: str) -> None:
+    say(finding.worded(_WORDING) if isinstance(finding, Reason) else finding)
+
+
 def _train(trainer: Callable[..., Model], data: Path, **options: Any) -> None:
     from petid.reports.plots import curves_png, training_curves
 
     with meter() as progress:
-        model = trainer(data, petid.TrainOptions(**options, progress=progress, notify=say))
+        model = trainer(data, petid.TrainOptions(**options, progress=progress, notify=_tell))
     if model.folder is None:  # under torchrun, the first process has published it
         return
     if curves := training_curves(model.card):

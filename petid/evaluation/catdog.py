@@ -45,6 +45,7 @@ def evaluate_labelled(
         "log_loss": Figure(losses.mean(), *metrics.bootstrap_interval(np.mean, losses), len(read)),
         "calibration_error": Figure(gap(cases), *metrics.bootstrap_interval(gap, cases), len(read)),
     }
+    measures |= shares(verdict_right=right & (verdicts != "neither"))
     confusion = [
         f"Of the {name}s: "
         + ", ".join(

@@ -1,6 +1,6 @@
 """What an evaluation found, ready for a table or a report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,11 +20,13 @@ class Figure:
     low: float
     high: float
     cases: int
+    hits: tuple[bool, ...] = field(default=(), repr=False, compare=False)  # of a share, by case
 
     @classmethod
     def share(cls, hits: Sequence[bool] | NDArray) -> Figure:
         count = int(sum(hits))
-        return cls(count / len(hits), *wilson_interval(count, len(hits)), len(hits))
+        low, high = wilson_interval(count, len(hits))
+        return cls(count / len(hits), low, high, len(hits), tuple(map(bool, hits)))
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,11 @@ class Evaluation:
 
     @property
     def figures(self) -> dict[str, float]:
-        return {name: round(float(figure.value), 4) for name, figure in self.measures.items()}
+        return rounded(self.measures)
+
+
+def rounded(measures: Mapping[str, Figure]) -> dict[str, float]:
+    return {name: round(float(figure.value), 4) for name, figure in measures.items()}
 
 
 def shares(**hits: Sequence[bool] | NDArray) -> dict[str, Figure]:

@@ -5,5 +5,5 @@ from numpy.typing import NDArray
 
 
 def head_logits(outputs: NDArray, head: dict[str, NDArray]) -> NDArray:
-    # In 32 bits, a label's last digit would depend on how many photos share its batch.
-    return outputs[:, :-1].astype(np.float64) @ head["weight"] + head["bias"]
+    # A matrix product's last digit would depend on how many photos share its batch.
+    return (outputs[:, :-1].astype(np.float64) * head["weight"]).sum(1) + head["bias"]

@@ -15,6 +15,7 @@ from petid.models.folder import Model
 from petid.models.head import head_logits
 from petid.parallel import map_chunks
 from petid.progress import Progress, silent
+from petid.species.thresholds import NeitherThresholds, ScreenThresholds, StageThresholds
 
 SUREST = 7.6  # logit of 0.9995: about one public label in 2,000 is itself wrong
 _NEW_STAGE_SHARE = 0.7  # of the running logit
@@ -28,9 +29,14 @@ class Score:
     reason: str = ""
 
 
+def _least_side(size: int) -> int:
+    """In px, of the decoded photo from which an input of this size is made."""
+    return size * 2 // 3
+
+
 def stage_input(source: PhotoSource, size: int) -> Pixels:
     """The whole photo, squashed: a centre crop would cut off pets at the edge."""
-    return resize(read_photo(source, at_least=size * 2 // 3), size, size)
+    return resize(read_photo(source, at_least=_least_side(size)), size, size)
 
 
 def blend(so_far: NDArray | None, logits: NDArray) -> NDArray:
@@ -39,39 +45,68 @@ def blend(so_far: NDArray | None, logits: NDArray) -> NDArray:
 
 def likeness(outputs: NDArray, prototypes: NDArray) -> NDArray:
     """The cosine with the nearest of the typical training photos."""
-    features = outputs[:, :-1]
+    features = outputs[:, :-1].astype(np.float64)
     return (features @ prototypes.T).max(1) / np.linalg.norm(features, axis=1)
+
+
+@dataclass(frozen=True)
+class _Stage:
+    name: str
+    size: int
+    head: dict[str, NDArray]  # without a "weight", the stage only looks for a pet
+    thresholds: StageThresholds
 
 
 class Cascade:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._heads = {name: model.weights(f"{name}.head") for name in model.card.networks}
+        *screens, _ = model.card.networks
+        self._stages = [
+            _Stage(
+                name,
+                spec.size,
+                model.weights(f"{name}.head"),
+                model.thresholds(ScreenThresholds if name in screens else StageThresholds, name),
+            )
+            for name, spec in model.card.networks.items()
+        ]
+        self._prototypes = self._stages[-1].head.get("prototypes")
+        if self._prototypes is not None:
+            self._least_likeness = model.thresholds(NeitherThresholds).neither
+
+    def _decode(self, source: PhotoSource, size: int) -> dict[int, Pixels]:
+        """`stage_input` for this size, and for each larger one that the same decoding serves."""
+        pixels = read_photo(source, at_least=_least_side(size))
+        sizes = {stage.size for stage in self._stages if stage.size > size}
+        served = [side for side in sizes if _least_side(side) < min(pixels.shape[:2])]
+        return {side: resize(pixels, side, side) for side in (size, *served)}
 
     def score(self, photos: Sequence[tuple[str, PhotoSource]]) -> list[Score]:
-        card = self._model.card
         results: dict[int, Score] = {}
+        inputs: list[dict[int, Pixels]] = [{} for _ in photos]  # by size
         running = np.zeros(len(photos))
-        for depth, (name, spec) in enumerate(card.networks.items()):
-            inputs = {}
+        for depth, stage in enumerate(self._stages):
             for index, (photo, source) in enumerate(photos):
                 try:
-                    if index not in results:
-                        inputs[index] = stage_input(source, spec.size)
+                    if index not in results and stage.size not in inputs[index]:
+                        inputs[index] |= self._decode(source, stage.size)
                 except PhotoError as error:
                     results[index] = Score(photo, "error", None, str(error))
-            if not inputs:
+            if not (open_ := [index for index in range(len(photos)) if index not in results]):
                 break
-            open_, head = list(inputs), self._heads[name]
-            outputs = self._model.runner(name)(np.stack(list(inputs.values())))
-            running[open_] = blend(running[open_] if depth else None, head_logits(outputs, head))
-            logits = running[open_] * card.thresholds[f"{name}.calibration"]
+            outputs = self._model.runner(stage.name)(
+                np.stack([inputs[index][stage.size] for index in open_])
+            )
+            if "weight" in stage.head:
+                own = head_logits(outputs, stage.head)
+                running[open_] = blend(running[open_] if depth else None, own)
+            limits = stage.thresholds
+            logits = running[open_] * limits.calibration
             settled, foreign = np.ones(len(open_), bool), np.zeros(len(open_), bool)
-            if depth < len(card.networks) - 1:
-                settled = np.abs(logits) >= card.thresholds[f"{name}.sure"]
-                settled &= outputs[:, -1] >= card.thresholds[f"{name}.pet"]
-            elif "prototypes" in head:
-                foreign = likeness(outputs, head["prototypes"]) < card.thresholds["neither"]
+            if isinstance(limits, ScreenThresholds):
+                settled = (np.abs(logits) >= limits.sure) & (outputs[:, -1] >= limits.pet)
+            elif self._prototypes is not None:
+                foreign = likeness(outputs, self._prototypes) < self._least_likeness
             for place in np.flatnonzero(settled):
                 index = open_[place]
                 results[index] = _verdict(photos[index][0], logits[place], bool(foreign[place]))

@@ -17,6 +17,8 @@ from petid.models.catalog import TRAINED, check_destination, open_model, publish
 from petid.models.folder import Model
 from petid.models.torch_runtime import choose_device
 from petid.progress import Progress, silent
+from petid.reasons import Reason
+from petid.training.contest import Contest, judge
 
 
 def _unheard(message: str) -> None:
@@ -64,34 +66,39 @@ class Run:
         final = self.folder.resolve()
         return final.with_name(f"{final.name}.training")
 
-    def finish(
-        self, model: Model, figure: str = "", measure: Callable[[Model], float] | None = None
-    ) -> Model:
-        """Publish the model, judged against the one in use: `measure` gives that one's `figure`
-        on the same held-out photos. An outdone model goes beside a better one, not in its place.
-        """
+    def finish(self, model: Model, contest: Contest | None = None) -> Model:
+        """Publish the model. One that loses its contest goes beside a better one, not over it."""
         if not self.leads:
             return model
-        folder = self.folder
-        in_use = self._in_use(model.card.task) if measure else None
-        if in_use and measure:
-            ours, theirs = model.card.figures[figure], measure(in_use)
-            self.options.notify(f"Validation {figure}: {ours:g}; the model in use has {theirs:g}.")
-            if ours < theirs:
-                reason = f"validated worse than the model in use ({figure} {ours:g} < {theirs:g})"
-                model = model.with_card(replace(model.card, outdone=reason))
-                if in_use.folder and in_use.folder.resolve() == folder.resolve():
-                    folder = folder.with_name(f"{folder.name}-outdone")
-                self.options.notify(f"It {reason}, so commands use it only with --model {folder}.")
+        folder, task = self.folder, model.card.task
+        if contest:
+            in_use = self._in_use(task)
+            outcome = judge(contest, in_use)
+            for comparison in outcome.comparisons:
+                self.options.notify(comparison)
+            model = model.with_card(replace(model.card, outdone=outcome.shortfall))
+            if outcome.shortfall and in_use.folder and in_use.folder.resolve() == folder.resolve():
+                folder = folder.with_name(f"{folder.name}-outdone")
+            self.options.notify(_standing(outcome.shortfall, folder, task))
         published = publish(model, folder)
         shutil.rmtree(self.checkpoints, ignore_errors=True)
         return published
 
-    def _in_use(self, task: str) -> Model | None:
+    def _in_use(self, task: str) -> Model:
         try:
             return open_model(task, device=self.options.device)
         except ModelError:  # training again is the remedy for a damaged model
-            return None
+            return open_model(task, "bundled", self.options.device)
+
+
+def _standing(shortfall: str, folder: Path, task: str) -> Reason:
+    if shortfall:
+        sentence = "It {shortfall}, so it is not the default, and is used only when named."
+        return Reason("model_outdone", sentence, shortfall=shortfall, folder=folder)
+    if folder.resolve() == (TRAINED / task).resolve():
+        return Reason("model_adopted", "It beat the model in use, and is now the default.")
+    sentence = "It beat the model in use. Outside {default}, it is used only when named."
+    return Reason("model_elsewhere", sentence, default=TRAINED / task, folder=folder)
 
 
 @contextmanager

@@ -1,25 +1,60 @@
+from dataclasses import replace
+
 import numpy as np
+import pytest
 
 import petid
+from petid.errors import ModelError
+from petid.media.decode import encode_jpeg, read_photo, resize
+from petid.species import cascade
 
 
-def test_real_cats_and_dogs_are_told_apart(samples):
-    evaluation = petid.evaluate_catdog(samples / "catdog/val")
+@pytest.fixture(scope="module")
+def bundled():
+    return petid.open_model("catdog", "bundled")
+
+
+def test_real_cats_and_dogs_are_told_apart(samples, bundled):
+    evaluation = petid.evaluate_catdog(samples / "catdog/val", bundled)
     assert evaluation.figures["accuracy"] >= 0.99
     assert evaluation.figures["called_neither"] <= 0.02
     assert evaluation.figures["log_loss"] < 0.05
 
 
-def test_other_things_are_neither(samples):
-    wall = np.full((200, 300, 3), 230, np.uint8)
-    others = [wall, samples / "formats/hopper.webp", samples / "formats/Portrait_1.jpg"]
-    scores = list(petid.score(others))
-    assert [score.verdict for score in scores] == ["neither"] * 3
+def test_other_things_are_neither(things, bundled):
+    scores = list(petid.score([np.full((200, 300, 3), 230, np.uint8), *things], bundled))
+    assert {score.verdict for score in scores} == {"neither"}
     assert all(0.2 < score.dog_probability < 0.8 for score in scores)
 
 
-def test_an_unreadable_photo_shifts_no_other(samples):
-    cat, dog = samples / "catdog/train/cat.1.jpg", samples / "formats/pug.heic"
-    scores = list(petid.score([cat, b"not a photo", dog]))
-    assert [score.verdict for score in scores] == ["cat", "error", "dog"]
-    assert scores[0].dog_probability == next(petid.score(cat)).dog_probability
+def test_no_answer_depends_on_its_batch(real_photos, things, bundled):
+    photos = [("", each) for each in (real_photos / "chelsea.png", b"not a photo", *things[:3])]
+    scorer = cascade.Cascade(bundled)
+    together = scorer.score(photos)
+    assert [score.verdict for score in together[:3]] == ["cat", "error", "neither"]
+    assert together == [scorer.score([photo])[0] for photo in photos]
+
+
+@pytest.mark.parametrize(("side", "decodings"), [(400, 2), (1600, 1)])
+def test_stages_share_a_decoding_and_see_what_training_saw(
+    things, bundled, monkeypatch, side, decodings
+):
+    photo = encode_jpeg(resize(read_photo(things[1]), side, side))
+    wanted = [cascade.stage_input(photo, spec.size) for spec in bundled.card.networks.values()]
+    decoded, given, runner = [], [], bundled.runner
+    monkeypatch.setattr(
+        cascade, "read_photo", lambda *a, **k: decoded.append(a) or read_photo(*a, **k)
+    )
+    monkeypatch.setattr(
+        bundled, "runner", lambda name: lambda batch: given.append(batch[0]) or runner(name)(batch)
+    )
+    next(petid.score(photo, bundled))
+    assert len(decoded) == decodings
+    assert all(map(np.array_equal, given, wanted, strict=True))
+
+
+@pytest.mark.parametrize("name", ["neither", "look.sure", "judge.calibration"])
+def test_a_missing_threshold_stops_it_before_any_photo(bundled, name):
+    thresholds = {key: value for key, value in bundled.card.thresholds.items() if key != name}
+    with pytest.raises(ModelError, match=f"lacks the threshold {name}"):
+        cascade.Cascade(bundled.with_card(replace(bundled.card, thresholds=thresholds)))

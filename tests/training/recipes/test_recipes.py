@@ -9,11 +9,8 @@ from petid import TrainOptions
 from petid.datasets.drawn import draw_nose
 from petid.errors import InputError
 from petid.media.decode import encode_jpeg
-from petid.models.card import Card
-from petid.models.folder import Model
 from petid.training.recipes.nose import ridges
 from petid.training.recipes.nose import train as nose_training
-from petid.training.run import training_run
 
 SMALL = "test_resnet.r160_in1k"  # timm's own tiny network, here with random weights
 
@@ -66,7 +63,7 @@ def test_the_default_matcher_is_built_from_unlabelled_photos(noses, monkeypatch)
     assert model.weights("prior")["mean"].shape == (9216,)
 
 
-def test_catdog_learns_from_a_few_real_photos_and_is_judged(samples):
+def test_catdog_learns_from_a_few_real_photos_and_is_judged(samples, things):
     for kind in ("cat", "dog"):
         Path(kind).mkdir()
         for photo in sorted((samples / "catdog/train").glob(f"{kind}.*"))[:20]:
@@ -78,6 +75,9 @@ def test_catdog_learns_from_a_few_real_photos_and_is_judged(samples):
     assert "the model in use has" in said[1]
     dogs = sorted((samples / "catdog/val/dogs").iterdir())[:8]
     assert sum(score.dog_probability > 0.5 for score in petid.score(dogs, model)) >= 7
+    assert model.card.outdone and "not the default" in said[-1]
+    assert petid.open_model("catdog").folder != model.folder
+    assert {score.verdict for score in petid.score(things, model)} == {"neither"}
 
 
 def test_the_tiny_cnn_trains(write_nose):
@@ -120,13 +120,3 @@ def test_a_locator_on_another_backbone_learns_and_labels_more_photos(boxes, writ
 def test_a_frozen_backbone_cannot_start_from_nothing(boxes):
     with pytest.raises(InputError, match="frozen"):
         petid.train_locator(boxes, TrainOptions(from_scratch=True))
-
-
-@pytest.mark.parametrize(("ours", "used"), [(0.8, False), (0.9, True)])
-def test_a_model_that_validates_worse_is_published_but_not_used(ours, used):
-    with training_run("locator", TrainOptions()) as run:
-        trained = Model(Card("locator", "best", {}, figures={"found": ours}), {})
-        model = run.finish(trained, "found", lambda in_use: 0.9)
-    assert model.folder == Path("weights/locator")
-    assert ("validated worse" not in model.card.outdone) == used
-    assert (petid.open_model("locator").card.fingerprint == model.card.fingerprint) == used

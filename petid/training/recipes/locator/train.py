@@ -16,6 +16,7 @@ from petid.datasets.layouts import BoxedPhoto, read_boxes
 from petid.datasets.splits import split_by_group
 from petid.errors import InputError
 from petid.evaluation.locator import evaluate_boxes
+from petid.evaluation.result import rounded, shares
 from petid.media.decode import read_photo, shrink
 from petid.media.find import find_photos
 from petid.models.card import Card, NetworkSpec
@@ -24,6 +25,7 @@ from petid.models.networks import network_weights
 from petid.models.networks.locator import PROTOTYPES, NoseHead
 from petid.models.runtime import Runner, make_runner
 from petid.parallel import map_chunks, map_each
+from petid.training.contest import Contest, Measures
 from petid.training.intake import readable
 from petid.training.loop import History, Stage, fit
 from petid.training.recipes.locator.views import KINDS, ViewKind, draw_view, targets
@@ -162,6 +164,8 @@ def train_locator(
         empty = empty[:: max(1, -(-3 * len(empty) // len(boxed)))]  # a third as many, at most
         boxed, empty = (readable(photos, lambda p: p.path, run) for photos in (boxed, empty))
         kept, held_out = split_by_group([photo.group for photo in boxed], 0.08, options.seed)
+        bare = empty[9::10]  # held out, to count false noses
+        del empty[9::10]
         photos, validation = [boxed[i] for i in kept] + empty, [boxed[i] for i in held_out]
         if not any(photo.boxes for photo in photos) or not any(p.boxes for p in validation):
             raise InputError(f"{data} has too few nose boxes to train and validate on")
@@ -190,10 +194,14 @@ def train_locator(
             history=history,
         )
         model = Model(card, grouped("locator", weights), device=options.device)
-        figures = evaluate_boxes(validation, model, options.progress).figures
-        model = model.with_card(replace(card, figures=figures))
-        return run.finish(
-            model,
-            "found",
-            lambda in_use: evaluate_boxes(validation, in_use, options.progress).figures["found"],
-        )
+        # Altered copies of one photo would count one piece of luck several times.
+        distinct = list({photo.group: photo for photo in validation}.values())
+
+        def measure(candidate: Model) -> Measures:
+            measures = evaluate_boxes(distinct + bare, candidate, options.progress).measures
+            false = measures["false_noses"].hits if "false_noses" in measures else ()
+            return measures | shares(no_false_nose=[not hit for hit in false])
+
+        measures = measure(model)
+        contest = Contest(measures, measure, ("found", "no_false_nose"))
+        return run.finish(model.with_card(replace(card, figures=rounded(measures))), contest)

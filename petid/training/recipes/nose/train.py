@@ -14,6 +14,7 @@ from petid.evaluation.tracks import describe_members, originals_by_dog
 from petid.models.card import Card
 from petid.models.catalog import open_model
 from petid.models.folder import Model, grouped
+from petid.training.contest import Contest, Measures
 from petid.training.recipes.nose import embedders
 from petid.training.recipes.nose.default import build_default
 from petid.training.recipes.nose.embedders import Learnt, Noses
@@ -23,6 +24,7 @@ from petid.traits.nose.describe import HELPERS
 
 _RECIPES = {"best": embedders.best, "softmax": embedders.softmax, "pairs": embedders.pairs}
 _MOST_HELD_OUT = 400  # dogs
+_DECIDING = ("rank1", "hard_rank1", "found_at_1pct", "hard_found_at_1pct")
 
 
 def _training_noses(survey: Survey, members: Sequence[int]) -> Noses:
@@ -90,12 +92,12 @@ def train_nose(data: Path, options: TrainOptions | None = None) -> Model:
             f"{len(noses.paths)} photos of {len(noses.names)} dogs to train; "
             f"thresholds and figures from {len(dogs)} other dogs"
         )
-        figures = summarise(survey, tracks, model).figures
-        model = model.with_card(replace(model.card, data=summary, figures=figures))
+        ours = summarise(survey, tracks, model)
+        model = model.with_card(replace(model.card, data=summary, figures=ours.figures))
 
-        def rival(other: Model) -> float:
+        def rival(other: Model) -> Measures:
             theirs = describe_members(survey, members, other, progress)
             found = search_tracks(survey, dogs, theirs, other, progress)
-            return summarise(survey, found, other).figures["rank1_both_tracks"]
+            return summarise(survey, found, other).measures
 
-        return run.finish(model, "rank1_both_tracks", rival)
+        return run.finish(model, Contest(ours.measures, rival, _DECIDING))

@@ -1,0 +1,46 @@
+"""Put a cat/dog model together, a stage at a time."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+
+from petid.models.card import Card, NetworkSpec
+from petid.models.folder import Model, grouped
+from petid.models.thresholds import stored_thresholds
+from petid.species.cascade import SUREST
+from petid.species.thresholds import StageThresholds
+from petid.training.loop import History
+
+
+@dataclass
+class Stages:
+    networks: dict[str, NetworkSpec] = field(default_factory=dict)
+    arrays: dict[str, NDArray] = field(default_factory=dict)
+    thresholds: dict[str, float] = field(default_factory=dict)
+    history: History = field(default_factory=list)
+
+    def add(
+        self, name: str, spec: NetworkSpec, head: dict[str, NDArray], thresholds: StageThresholds
+    ) -> None:
+        self.networks[name] = spec
+        self.arrays |= grouped(f"{name}.head", head)
+        self.thresholds |= stored_thresholds(thresholds, name)
+
+    def model(self, recipe: str, device: str) -> Model:
+        labels = ["cat", "dog"]
+        card = Card("catdog", recipe, self.networks, labels, self.thresholds, history=self.history)
+        return Model(card, self.arrays, device=device)
+
+
+def calibration(logits: NDArray, labels: NDArray) -> float:
+    """The factor with the least log loss. Targets are softened as Platt did, so it stays finite."""
+    target = (len(labels) + 1) / (len(labels) + 2)
+    margins = np.where(labels, logits, -logits)
+
+    def loss(factor: float) -> float:
+        served = np.clip(factor * margins, -SUREST, SUREST)
+        return float(np.mean(np.logaddexp(0, -served) + (1 - target) * served))
+
+    return round(float(minimize_scalar(loss, bounds=(0.05, 3)).x), 4)
