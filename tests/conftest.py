@@ -8,7 +8,9 @@ import pytest
 # Compiled networks are kept between runs, apart from the user's own cache.
 os.environ.setdefault("PETID_CACHE", str(Path(tempfile.gettempdir(), "petid-test-cache")))
 
-SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "samples"
+SAMPLES = Path(
+    os.environ.get("PETID_SAMPLES") or Path(__file__).resolve().parents[2] / "shared" / "samples"
+).absolute()
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +24,10 @@ def scratch_home(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def samples():
     if not SAMPLES.is_dir():
-        pytest.skip("the real sample photos are not beside this checkout")
+        pytest.skip(
+            "needs real dogs and cameras' files, which no package ships: put the sample photos in "
+            "../shared/samples, or name their folder in PETID_SAMPLES"
+        )
     return SAMPLES
 
 

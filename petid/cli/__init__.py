@@ -12,4 +12,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # A table is UTF-8 wherever it is sent; a screen shows what it can.
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
-    app(arguments, prog_name="petid")
+    # On Windows, Typer would take a note or "photo [1].jpg" for a pattern of file names.
+    app(arguments, prog_name="petid", windows_expand_args=False)

@@ -9,7 +9,19 @@ import typer
 from typer.core import TyperGroup
 
 from petid import __version__
-from petid.cli import demo, enroll, evaluate, gallery, locate, match, score, train, ui, verify
+from petid.cli import (
+    demo,
+    enroll,
+    evaluate,
+    gallery,
+    locate,
+    match,
+    models,
+    score,
+    train,
+    ui,
+    verify,
+)
 from petid.cli.messages import printable
 from petid.errors import PetidError
 
@@ -88,4 +100,5 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(gallery.app, name="gallery")
+app.add_typer(models.app, name="models")
 app.add_typer(train.app, name="train")

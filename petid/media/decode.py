@@ -14,9 +14,10 @@ from typing import cast
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
 from petid.errors import PhotoError
+from petid.media.unended import padded_jpeg
 
 type PhotoSource = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
 type Pixels = NDArray[np.uint8]
@@ -27,6 +28,11 @@ MAX_BYTES = 1_000_000_000
 
 # Naming the formats keeps Pillow's exotic readers (EPS runs Ghostscript) away from uploads.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF")  # JPEG includes MPO
+RAW_SUFFIXES = (
+    *(".dng", ".cr2", ".cr3", ".nef", ".nrw", ".arw"),
+    *(".orf", ".rw2", ".raf", ".pef", ".srw"),
+)
+_RAW = "a camera's raw file, such as a DNG, which is not read; export it as JPEG"
 _TOO_MANY_PIXELS = f"larger than {MAX_PIXELS // 10**6} megapixels; save a smaller copy"
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -42,6 +48,8 @@ _SIDEWAYS = (5, 6, 7, 8)
 # Pillow's own limit would refuse a 200-megapixel phone photo, and can only be set globally.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+# Its limit on a PNG's colour profile or editing notes, 1 MB, is also below what real files hold.
+PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, 32 << 20)
 # A photo either reads or raises PhotoError; remarks on its size or metadata are noise.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.(Tiff|Jpeg)ImagePlugin")
@@ -54,16 +62,28 @@ def read_photo(source: PhotoSource, at_least: int | None = None) -> Pixels:
     leaves the shorter side so long. Everything else comes at full size.
     """
     with _opened(source) as image:
-        turn = _TO_UPRIGHT.get(_orientation(image))
-        if at_least and image is not source:  # drafting would shrink the caller's own image
-            image.draft(None, (at_least, at_least))
-        image.load()
-        rgb = _as_rgb(image)
-        return np.array(rgb if turn is None else rgb.transpose(turn))
+        if isinstance(source, Image.Image | np.ndarray):
+            return _decode(image, None)  # drafting would shrink the caller's own image
+        try:
+            return _decode(image, at_least)
+        except OSError:
+            if image.format != "JPEG":
+                raise
+        with _open_file(source) as file:
+            return _decode(Image.open(io.BytesIO(padded_jpeg(file.read()))), at_least)
+
+
+def _decode(image: Image.Image, at_least: int | None) -> Pixels:
+    turn = _TO_UPRIGHT.get(_orientation(image))
+    if at_least:
+        image.draft(None, (at_least, at_least))
+    image.load()
+    rgb = _as_rgb(image)
+    return np.array(rgb if turn is None else rgb.transpose(turn))
 
 
 def photo_size(source: PhotoSource) -> tuple[int, int]:
-    """The upright width and height, from the header alone."""
+    """The upright width and height, from the header alone unless it is a PNG."""
     with _opened(source) as image:
         width, height = image.size
         return (height, width) if _orientation(image) in _SIDEWAYS else (width, height)
@@ -154,10 +174,27 @@ def _opened(source: PhotoSource) -> Iterator[Image.Image]:
             yield source
         else:
             with _open_file(source) as file:
-                maybe_heic = file.read(8)[4:] == b"ftyp"
-                image = Image.open(file, formats=_formats_with_heic() if maybe_heic else _FORMATS)
+                image = _identify(file)
                 _check_size(*image.size)
                 yield image
+
+
+def _identify(file: io.BytesIO | io.BufferedReader) -> Image.Image:
+    """Most raw files are TIFFs whose first picture is a thumbnail, which must not be read."""
+    named_raw = str(getattr(file, "name", "")).lower().endswith(RAW_SUFFIXES)
+    maybe_heic = file.read(8)[4:] == b"ftyp"
+    try:
+        image = Image.open(file, formats=_formats_with_heic() if maybe_heic else _FORMATS)
+    except UnidentifiedImageError as error:
+        if named_raw:
+            raise PhotoError(_RAW) from error
+        raise
+    if image.format == "TIFF":
+        tags = image.getexif()
+        is_thumbnail = tags.get(ExifTags.Base.NewSubfileType) == 1 and ExifTags.Base.SubIFDs in tags
+        if named_raw or is_thumbnail or ExifTags.Base.DNGVersion in tags:
+            raise PhotoError(_RAW)
+    return image
 
 
 @cache
@@ -212,9 +249,10 @@ def _orientation(image: Image.Image) -> int:
     """The EXIF orientation that is still to be applied."""
     if image.format == "TIFF":  # Pillow turns these itself
         return 1
+    if image.format == "PNG":  # its metadata may follow its pixels
+        image.load()
     try:
-        # PNG's override would decode the whole file in search of late metadata.
-        return int(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # damaged metadata does not spoil the pixels
         return 1
 

@@ -1,8 +1,9 @@
 """Turn the files and folders that a user names into a list of photos."""
 
+import glob
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,22 @@ import numpy as np
 from natsort import natsort_keygen, ns
 
 from petid.errors import InputError
-from petid.media.decode import PhotoSource
+from petid.media.decode import RAW_SUFFIXES, PhotoSource
 
-PHOTO_SUFFIXES = (
+_READABLE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif"),
     *(".heic", ".heif", ".hif", ".tif", ".tiff", ".bmp", ".gif"),
 )
+PHOTO_SUFFIXES = (*_READABLE_SUFFIXES, *RAW_SUFFIXES)  # a raw file is found, to be refused by name
 # What archivers, file servers and operating systems leave behind; dot names are skipped too.
-_CLUTTER = {"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
+_CLUTTER = {
+    *("__macosx", "network trash folder", "temporary items", "lost+found"),
+    *("$recycle.bin", "recycler", "system volume information"),
+    *("@eadir", "#recycle", "#snapshot", "@sharesnap", "@tmp"),  # Synology
+    *("@recycle", "@recently-snapshot", "@__thumb", "@transcode"),  # QNAP
+    "~snapshot",  # NetApp
+}
+_SHELL_EXPANDS = os.name != "nt"
 
 natural_key = lru_cache(maxsize=256)(natsort_keygen(alg=ns.IGNORECASE))
 """Sort key for text that puts 2 before 10; cached because folder names repeat in every path."""
@@ -29,7 +38,7 @@ def find_photos(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
 
     Folders are searched at any depth, by extension. A file named outright is always taken.
     """
-    given = [_existing(path) for path in paths]
+    given = [_existing(path) for pattern in paths for path in _expanded(pattern)]
     found: dict[str, Path] = {}
     for path in given:
         for real, photo in _walk(path) if path.is_dir() else [(os.path.realpath(path), path)]:
@@ -88,7 +97,22 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
             wanted = [e for e in entries if e.name[0] != "." and e.name.lower() not in _CLUTTER]
     except OSError as error:
         raise InputError(f"cannot list {folder}: {error.strerror}; check the folder") from error
+    # A camera may write each shot twice, and the raw twin adds nothing.
+    names = [entry.name.lower() for entry in wanted]
+    shots = {name.rpartition(".")[0] for name in names if name.endswith(_READABLE_SUFFIXES)}
+    wanted = [
+        entry
+        for entry, name in zip(wanted, names, strict=True)
+        if not (name.endswith(RAW_SUFFIXES) and name.rpartition(".")[0] in shots)
+    ]
     return sorted(wanted, key=lambda entry: (entry.is_symlink(), entry.name))
+
+
+def _expanded(path: str | os.PathLike[str]) -> Sequence[str | os.PathLike[str]]:
+    """Windows leaves * and ? to the program. No name there holds them, but many hold [1]."""
+    if _SHELL_EXPANDS or not {"*", "?"} & set(text := os.fspath(path)):
+        return [path]
+    return glob.glob(text.replace("[", "[[]"), recursive=True) or [path]  # noqa: PTH207
 
 
 def _path_order(path: Path) -> tuple[Any, ...]:

@@ -32,6 +32,13 @@ def open_model(task: str, choice: ModelChoice = None, device: str = "auto") -> M
     return model
 
 
+def every_model() -> list[Model]:
+    """The bundled models, and the trained ones that commands use in their place."""
+    tasks = sorted(card.parent.name for card in BUNDLED.glob(f"*/{CARD}"))
+    models = (open_model(task, choice) for task in tasks for choice in ("bundled", None))
+    return list({model.folder: model for model in models}.values())
+
+
 def check_destination(folder: Path) -> None:
     """Refuse a folder of other things before hours are spent on a model to put there."""
     if folder.is_file() or (

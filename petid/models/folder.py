@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from petid.atomic import replacing
 from petid.errors import ModelError
-from petid.models.backbones import find_backbone, unpinned_digest
+from petid.models.backbones import PINS, find_backbone, unpinned_digest
 from petid.models.card import Card
 from petid.models.runtime import Runner, is_compiled, make_runner
 from petid.models.thresholds import read_thresholds
+from petid.progress import Progress, silent
 
 CARD, WEIGHTS = "card.json", "model.safetensors"
 
@@ -131,6 +132,14 @@ class Model:
                 spec = self.card.networks[name]
                 self._runners[name] = make_runner(spec, self.weights(name), self.device)
             return self._runners[name]
+
+    def prepare(self, progress: Progress = silent) -> None:
+        """Fetch every backbone, as training needs even a compiled one, and compile the networks."""
+        for done, (name, spec) in enumerate(self.card.networks.items()):
+            progress(f"Preparing the {self.card.task} model", done, len(self.card.networks))
+            if spec.frozen_backbone or spec.backbone in PINS:
+                find_backbone(spec.backbone)
+            self.runner(name)(np.zeros((1, spec.size, spec.size, 3), np.uint8))
 
     def __str__(self) -> str:
         return f"{self.card.task} model {self.card.fingerprint[:8]} ({self.folder or 'unsaved'})"

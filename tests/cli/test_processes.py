@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from petid.models.catalog import BUNDLED
+
 ROOT = Path(__file__).parents[2]
 PETID = [sys.executable, ROOT / "petid_cli.py"]
 
@@ -24,14 +26,19 @@ def watch(*lines, **environment):
         capture_output=True,
         text=True,
         check=True,
+        timeout=900,
     )
     return json.loads(Path("watched.json").read_text()), process.stderr
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @pytest.fixture
 def warm(petid, gallery):
-    petid("score new")
-    petid("match new/1.jpg")
+    assert petid("models download").stderr.count("is ready") == len(list(BUNDLED.iterdir()))
 
 
 def test_commands_import_little_and_stay_on_this_machine(warm, pets):
@@ -52,12 +59,27 @@ def test_commands_import_little_and_stay_on_this_machine(warm, pets):
         "demo",
         "evaluate catdog --data pets --report val.html",
         "train locator --data boxes --epochs 1",  # this one loads a backbone
+        "train catdog --data pets --epochs 1",
+        "models download",
+        ui := f"ui --port {free_port()}",
     )
+    assert seen[ui]["pages"] == [200]
     assert {line: (run["code"], run["reached"]) for line, run in seen.items()} == dict.fromkeys(
         seen, (0, [])
     ), said
     assert not {"numpy", "rich"} & set(seen["--help"]["modules"])
     assert not {"torch", "pandas", "matplotlib", "gradio"} & set(seen["match new/1.jpg"]["modules"])
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks"])  # GNOME sets the second
+def test_the_app_starts_beside_a_socks_proxy_and_leaves_it_alone(scheme):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        address = f"{scheme}://127.0.0.1:{proxy.getsockname()[1]}"
+        seen, said = watch(ui := f"ui --port {free_port()}", ALL_PROXY=address)
+        assert (seen[ui]["code"], seen[ui]["pages"]) == (0, [200]), said
+        proxy.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            proxy.accept()
 
 
 def test_first_use_with_no_network_gets_one_line(photos, tmp_path):
@@ -88,9 +110,7 @@ def test_shell_completion():
 def test_two_processes_write_what_one_does(petid, gallery, command):
     Path("new/4.jpg").touch()
     alone = petid(f"{command} -o -", code=1).stdout
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
-    group = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port}
+    group = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
     if sys.platform == "linux":
         group["GLOO_SOCKET_IFNAME"] = "lo"
     processes = [

@@ -1,9 +1,12 @@
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from petid.cli import main
 from petid.models.catalog import open_model
 from petid.species import cascade
 
@@ -19,9 +22,9 @@ def test_a_row_for_every_photo_in_natural_order(petid, table, photos):
     assert not result.stdout and "Using the catdog model" in result.stderr
 
 
-def test_real_pets(petid, table, samples):
-    pets = [samples / "catdog" / "train" / f"{kind}.1.jpg" for kind in ("cat", "dog")]
-    assert [row["verdict"] for row in table(petid("score -o -", *pets))] == ["cat", "dog"]
+def test_real_photos(petid, table, real_photos):
+    rows = table(petid("score -o -", real_photos / "chelsea.png", real_photos / "coffee.png"))
+    assert [row["verdict"] for row in rows] == ["cat", "neither"]
 
 
 def test_kaggle_is_valid_or_leaves_the_earlier_file(petid, refused, table, photos):
@@ -62,12 +65,12 @@ def test_what_cannot_run_gets_one_line(refused, photos, line, cause):
     assert Path("new/1.jpg").read_bytes() == before
 
 
-def test_a_read_only_output_is_left_whole(refused, photos):
+def test_a_read_only_output_is_left_whole(refused, photos, monkeypatch):
     earlier = Path("scores.csv")
     earlier.write_text("earlier")
     earlier.chmod(0o444)
-    if os.access(earlier, os.W_OK):
-        pytest.skip("this user may write anything")
+    if os.access(earlier, os.W_OK):  # root may write anything, so answer as for a plain owner
+        monkeypatch.setattr(os, "access", lambda path, mode: Path(path).stat().st_mode >> 6 & mode)
     assert "read-only" in refused("score new --csv")
     assert earlier.read_text() == "earlier"
 
@@ -92,3 +95,15 @@ def test_it_says_which_model_it_uses(petid, refused, photos):
     assert "bundled" in said and f"Passed over {folder}: it validated worse" in said
     (folder / "model.safetensors").write_text("damaged")
     assert "train it again" in refused("score new/1.jpg")
+
+
+def test_windows_arguments_are_taken_as_typed(monkeypatch, capsys):
+    windows = SimpleNamespace(**vars(os) | {"name": "nt"})
+    monkeypatch.setattr("typer.core.os", windows)
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # Typer replaces it
+    monkeypatch.setattr(sys, "argv", ["petid", "score", "a[1].jpg", "-o", "-"])
+    Path("a[1].jpg").touch()
+    Path("a1.jpg").touch()
+    with pytest.raises(SystemExit, match="1"):
+        main()
+    assert "a[1].jpg" in capsys.readouterr().out

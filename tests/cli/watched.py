@@ -1,11 +1,15 @@
 """Run petid command lines in one process, and note what each imported and tried to reach."""
 
+import _thread
 import json
 import shlex
 import sys
+import threading
+import time
+from http.client import HTTPConnection
 from pathlib import Path
 
-reached = []
+reached, pages = [], []
 
 
 def guard(event, arguments):
@@ -20,13 +24,28 @@ def guard(event, arguments):
         raise ConnectionRefusedError("only loopback may be reached")
 
 
+def visit_then_stop(port):
+    """Load the app's page, as soon as it is served, then press Ctrl-C."""
+    while True:
+        try:
+            connection = HTTPConnection("127.0.0.1", port)
+            connection.request("GET", "/")
+            pages.append(connection.getresponse().status)
+            return _thread.interrupt_main()
+        except ConnectionError:
+            time.sleep(0.2)
+
+
 def run(line):
     from petid.cli import main
 
+    if line.startswith("ui --port "):
+        threading.Thread(target=visit_then_stop, args=[int(line.split()[2])], daemon=True).start()
     try:
         main(shlex.split(line))
     except SystemExit as ending:
-        return {"code": ending.code, "modules": sorted(sys.modules), "reached": reached[:]}
+        seen = {"modules": sorted(sys.modules), "reached": reached[:], "pages": pages[:]}
+        return {"code": ending.code, **seen}
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 import hashlib
 import io
+import re
 import struct
 import subprocess
 import sys
@@ -8,15 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, PngImagePlugin, TiffImagePlugin
 
 from petid.errors import PhotoError
 from petid.media import decode
 from petid.media.decode import photo_digest, photo_name, photo_size, read_photo
 
 ROOT = Path(__file__).parents[2]
-SAMPLES = ROOT.parent / "shared/samples"
-needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="no sample photos")
 
 CORNERS = np.array([[[200, 30, 30], [30, 200, 30]], [[30, 30, 200], [220, 220, 220]]], np.uint8)
 UPRIGHT = CORNERS.repeat(16, axis=0).repeat(24, axis=1)
@@ -125,6 +124,55 @@ def test_bad_files_give_a_cause_without_the_path(tmp_path):
         assert ".jpg" not in str(caught.value)
 
 
+@pytest.fixture(scope="module")
+def cat(real_photos):
+    return Image.fromarray(read_photo(real_photos / "chelsea.png"))
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(cat, mode, options):
+    data = saved(cat.convert(mode), "JPEG", **options)
+    for at_least in (None, 40):
+        for missing in (1, 2):
+            assert np.array_equal(read_photo(data[:-missing], at_least), read_photo(data, at_least))
+        between_parts = [hit.start() for hit in re.finditer(b"\xff[\xc4\xda\xd0-\xd7]", data)]
+        for end in (-12, -40, len(data) // 2, *between_parts[-6:]):
+            with pytest.raises(PhotoError, match="damaged"):
+                read_photo(data[:end], at_least)
+
+
+def test_a_png_may_hold_a_large_profile_and_long_notes():
+    notes = PngImagePlugin.PngInfo()
+    notes.add_itxt("XML:com.adobe.xmp", " " * 3_000_000, zip=True)
+    data = saved(Image.fromarray(UPRIGHT), "PNG", icc_profile=bytes(3_000_000), pnginfo=notes)
+    assert np.array_equal(read_photo(data), UPRIGHT)
+
+
+def test_a_pngs_orientation_may_follow_its_pixels():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    body = b"eXIf" + exif.tobytes().removeprefix(b"Exif\0\0")
+    chunk = struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+    plain = saved(Image.fromarray(STORED[6]), "PNG")
+    late = plain[:-12] + chunk + plain[-12:]
+    assert np.array_equal(read_photo(late), UPRIGHT) and photo_size(late) == (48, 32)
+    with pytest.raises(PhotoError, match="cut short"):
+        read_photo(plain[:-40])
+
+
+def test_a_raw_file_is_refused_by_name_and_not_read_as_its_thumbnail():
+    tags = TiffImagePlugin.ImageFileDirectory_v2()
+    tags[ExifTags.Base.DNGVersion] = b"\1\4\0\0"
+    Path("a.NEF").write_bytes(saved(Image.fromarray(UPRIGHT), "TIFF"))
+    Path("b.raf").write_bytes(b"FUJIFILMCCD-RAW ")
+    for source in (saved(Image.fromarray(UPRIGHT), "TIFF", tiffinfo=tags), "a.NEF", "b.raf"):
+        with pytest.raises(PhotoError, match=r"raw file.*DNG"):
+            read_photo(source)
+    Path("exported.dng").write_bytes(decode.encode_png(UPRIGHT))
+    assert np.array_equal(read_photo("exported.dng"), UPRIGHT)
+
+
 CAPPED = """
 import resource, sys
 from petid.media.decode import PhotoError, read_photo
@@ -181,10 +229,9 @@ def test_shrinking_averages_and_never_enlarges():
     assert decode.resize(stripes, 40, 30).shape == (30, 40, 3)
 
 
-@needs_samples
-def test_every_sound_sample_reads_at_the_size_its_header_gives():
+def test_every_sound_sample_reads_at_the_size_its_header_gives(samples):
     failed = set()
-    for path in [*SAMPLES.glob("formats/*"), *SAMPLES.glob("odd/*/*.jpg")]:
+    for path in [*samples.glob("formats/*"), *samples.glob("odd/*/*.jpg")]:
         try:
             assert read_photo(path).shape == (*photo_size(path)[::-1], 3), path
         except PhotoError:
@@ -192,9 +239,18 @@ def test_every_sound_sample_reads_at_the_size_its_header_gives():
     assert failed == {"666.jpg", "cut-short.jpg"}
 
 
-@needs_samples
-def test_encoding_drops_the_location():
-    pixels = read_photo(SAMPLES / "formats/DSCN0010.jpg")
+def test_the_awkward_samples_read_as_the_plain_one(samples):
+    plain = read_photo(samples / "awkward/photos/plain.png")
+    for name in ("large-profile.png", "no-end-marker.jpg", "orientation-last.png"):
+        assert difference(read_photo(samples / "awkward/photos" / name), plain) < 3, name
+
+
+def test_encoding_drops_the_location(cat):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitude] = (43.0, 28.0, 2.0)
+    located = saved(cat, "JPEG", exif=exif)
+    assert Image.open(io.BytesIO(located)).getexif().get_ifd(ExifTags.IFD.GPSInfo)
+    pixels = read_photo(located)
     for data in (decode.encode_jpeg(pixels), decode.encode_png(pixels)):
         assert not Image.open(io.BytesIO(data)).getexif()
         assert difference(read_photo(data), pixels) < 8

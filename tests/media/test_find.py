@@ -47,3 +47,22 @@ def test_gather_keeps_the_callers_order(tmp_path):
     for one in (str(a), a, b"data", np.zeros((4, 4, 3), np.uint8), Image.new("L", (4, 4))):
         (only,) = gather(one)
         assert only is one
+
+
+def test_a_file_servers_bins_and_snapshots_are_no_dogs(tmp_path):
+    photos = touch(tmp_path, "#1 Rex/a.jpg", "Bella/a.jpg")
+    for folder in ("@Recycle", "#recycle", "#snapshot", "@Recently-Snapshot", "Bella/@eaDir"):
+        touch(tmp_path, f"{folder}/Max/a.jpg")
+    assert find_photos([tmp_path]) == photos
+
+
+def test_a_raw_file_is_found_unless_its_jpeg_is_beside_it(tmp_path):
+    jpeg, _, alone = touch(tmp_path, "a.jpg", "A.DNG", "b.dng")
+    assert find_photos([tmp_path]) == [jpeg, alone]
+
+
+def test_on_windows_a_star_is_a_pattern_and_brackets_are_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("petid.media.find._SHELL_EXPANDS", False)
+    first, second, _ = touch(tmp_path, "a[1].jpg", "a[1].png", "a1.jpg")
+    assert find_photos([first]) == [first]
+    assert find_photos([tmp_path / "a[1].*"]) == [first, second]

@@ -77,6 +77,15 @@ def test_the_compiled_network_agrees_with_torch_and_mends_its_cache(
     assert np.allclose(CompiledRunner(spec, weights)(noses), expected, atol=1e-3)
 
 
+def test_a_read_only_cache_is_read_and_not_written(nose_model, monkeypatch):
+    spec, weights = nose_model.card.networks["ridges"], nose_model.weights("ridges")
+    noses = draw_nose(7, side=spec.size)[None]
+    expected = CompiledRunner(spec, weights)(noses)
+    for writer in ("cache.writable", "runtime.writable", "runtime.FileLock"):
+        monkeypatch.setattr(f"petid.models.{writer}", None)
+    assert np.array_equal(CompiledRunner(spec, weights)(noses), expected)
+
+
 def test_a_backbone_that_cannot_be_had_is_one_line(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     spec = NetworkSpec("pooled", 32, "test_resnet.r160_in1k")
