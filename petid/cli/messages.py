@@ -58,6 +58,7 @@ def announce_model(model: Model, choice: str | None = None) -> None:
     from petid.models.folder import Model
 
     say(f"Using the {model}.")
+    model.fetch()  # now, though this run's photos may not need it
     folder = TRAINED / model.card.task
     if choice is None and model.folder != folder:
         with suppress(ModelError):  # usually there is none

@@ -4,8 +4,20 @@ from typer import Typer
 
 from petid.cli.messages import say
 from petid.cli.meter import meter
+from petid.errors import ModelError
 
 app = Typer(no_args_is_help=True)
+
+
+def fetch_models() -> None:
+    """For a server, which may be asked for any of them later. Its records work without."""
+    from petid.models.catalog import TASKS, open_model
+
+    try:
+        for task in TASKS:
+            open_model(task).fetch()
+    except ModelError as error:
+        say(f"Not every model is ready: {error}.")
 
 
 @app.callback()

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from petid.cli.models import fetch_models
 from petid.cli.options import GalleryFile
 
 
@@ -25,5 +26,6 @@ def ui(
     """
     from petid.server.launch import launch
 
+    fetch_models()
     # Not `say`, which would spell out the line breaks of a QR code.
     launch(gallery, port, lan, lambda text: print(text, file=sys.stderr, flush=True))

@@ -16,6 +16,7 @@ TRAINED = Path("weights")
 _PACKAGE = Path(__file__).resolve().parents[1]
 _IN_WHEEL = _PACKAGE / "bundled"
 BUNDLED = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent / "weights" / "bundled"
+TASKS = sorted(card.parent.name for card in BUNDLED.glob(f"*/{CARD}"))
 
 
 def open_model(task: str, choice: ModelChoice = None, device: str = "auto") -> Model:
@@ -34,8 +35,7 @@ def open_model(task: str, choice: ModelChoice = None, device: str = "auto") -> M
 
 def every_model() -> list[Model]:
     """The bundled models, and the trained ones that commands use in their place."""
-    tasks = sorted(card.parent.name for card in BUNDLED.glob(f"*/{CARD}"))
-    models = (open_model(task, choice) for task in tasks for choice in ("bundled", None))
+    models = (open_model(task, choice) for task in TASKS for choice in ("bundled", None))
     return list({model.folder: model for model in models}.values())
 
 
