@@ -40,7 +40,7 @@ def real_photos():
 @pytest.fixture(scope="session")
 def things(real_photos):
     """Real photos with no pet in them."""
-    names = ("astronaut.png", "coffee.png", "rocket.jpg", "motorcycle_left.png", "grass.png")
+    names = ("astronaut.png", "coffee.png", "rocket.jpg", "motorcycle_left.png", "brick.png")
     return [real_photos / name for name in names]
 
 

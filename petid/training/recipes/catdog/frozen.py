@@ -23,7 +23,7 @@ SCREENS = {
     "study": NetworkSpec("pooled", 224, "efficientnet_b0.ra_in1k"),
 }
 JUDGE = NetworkSpec("pooled", 224, "vit_small_patch14_dinov2.lvd142m")
-LEAST_PET = {"glance": 0.1, "look": 0.1, "study": 0.15}
+LEAST_PET = 0.15  # a screen that recognises nothing gives 0.123: so many classes are pets
 NEVER = 2.0  # as a least share of belief: the stage passes every photo on
 _SURE = {"glance": 5.5, "look": 5.5, "study": 4.5}
 # Photos; slow stages, which need few examples.
@@ -66,7 +66,7 @@ def frozen_cascade(train: Photos, validation: Photos, run: Run) -> Stages:
             stages.thresholds |= stored_thresholds(limit)
             stages.add(name, spec, head, StageThresholds(factor))
         else:
-            limits = _SURE.get(name, 0), LEAST_PET.get(name, NEVER)
+            limits = (_SURE[name], LEAST_PET) if name in SCREENS else (0, NEVER)
             stages.add(name, spec, head, ScreenThresholds(factor, *limits))
             if photos is train:
                 doubt = -np.abs(head_logits(seen, head)) * seen[:, -1]
