@@ -11,6 +11,10 @@ os.environ.setdefault("NO_ALBUMENTATIONS_UPDATE", "1")
 os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+# GNOME writes a SOCKS proxy's address in a way that HTTPX refuses, which would stop the app.
+for _name in ("ALL_PROXY", "all_proxy"):
+    if os.environ.get(_name, "").startswith("socks://"):
+        os.environ[_name] = os.environ[_name].replace("socks", "socks5", 1)
 
 __version__ = "0.2.0"
 
