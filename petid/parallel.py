@@ -1,23 +1,47 @@
 """Spread work over the cores in order and in bounded memory."""
 
+import math
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from itertools import product
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from petid.progress import Progress, silent
 
 _LARGEST_CHUNK = 32
+_QUOTA_FILES = (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"])  # cgroups 2 and 1
 _thread = threading.local()
+
+
+@cache
+def _quota(groups: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc/self/cgroup")) -> float:
+    """The cores' worth of time that a container or service may use; it sees all the host's."""
+    folders = [groups, groups / "cpu"]
+    with suppress(OSError):
+        for line in own.read_text().splitlines():
+            if line.startswith("0::"):  # version 2, in which a limit may lie on any group above
+                group = Path(line.removeprefix("0::").lstrip("/"))
+                folders += [groups / above for above in (group, *group.parents)]
+    quotas = [math.inf]
+    for folder, files in product(folders, _QUOTA_FILES):
+        with suppress(OSError, ValueError):  # no limit is "max", or -1
+            time, period = map(int, " ".join((folder / name).read_text() for name in files).split())
+            if time > 0:
+                quotas.append(time / period)
+    return min(quotas)
 
 
 def cores() -> int:
     """This process's share of the cores; torchrun starts several processes on a machine."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (usable or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
+    usable = math.ceil(min(os.process_cpu_count() or 1, _quota()))
+    return max(1, usable // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
 
 
 def in_worker() -> bool:

@@ -18,6 +18,7 @@ def scratch_home(tmp_path, monkeypatch):
     """No test sees or touches the user's gallery, kept models or working folder."""
     monkeypatch.setenv("PETID_GALLERY", str(tmp_path / "default-gallery.db"))
     monkeypatch.setenv("PETID_HOME", str(tmp_path / "petid-home"))
+    monkeypatch.delenv("PETID_DEVICE", raising=False)
     monkeypatch.chdir(tmp_path)
 
 

@@ -11,6 +11,7 @@ from typer.core import TyperGroup
 from petid import __version__
 from petid.cli import (
     demo,
+    embed,
     enroll,
     evaluate,
     gallery,
@@ -22,6 +23,7 @@ from petid.cli import (
     ui,
     verify,
 )
+from petid.cli.device import RunsNetworks
 from petid.cli.messages import printable
 from petid.errors import PetidError
 
@@ -96,9 +98,12 @@ def petid(
 
 for command in (
     *(score.score, enroll.enroll, match.match, verify.verify, locate.locate),
-    *(evaluate.evaluate, demo.demo, ui.ui),
+    *(embed.embed, evaluate.evaluate, demo.demo, ui.ui),
 ):
-    app.command()(command)
+    app.command(cls=RunsNetworks)(command)
+for entry in gallery.app.registered_commands:
+    if (entry.name or getattr(entry.callback, "__name__", "")) in ("audit", "import", "reindex"):
+        entry.cls = RunsNetworks
 app.add_typer(gallery.app, name="gallery")
 app.add_typer(models.app, name="models")
 app.add_typer(train.app, name="train")

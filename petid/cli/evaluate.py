@@ -1,44 +1,85 @@
 """petid evaluate"""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 import petid
-from petid.cli.messages import say, use_model
+from petid.cli.messages import announce_model, say, use_model
 from petid.cli.meter import meter
-from petid.cli.options import Csv, ModelFolder, Report
+from petid.cli.options import Cropped, Csv, Report
 from petid.cli.outputs import Outputs
+from petid.errors import InputError
+
+if TYPE_CHECKING:
+    from petid.evaluation.result import Evaluation
+
+
+def _protocol(
+    task: str, data: Path | None, gallery: Path | None, queries: Path | None, cropped: bool
+) -> Callable[..., Evaluation]:
+    """What measures one model, given it and the progress callback."""
+    if data and not (gallery or queries):
+        gallery, queries = data / "gallery", data / "queries"
+        if task != "nose" or not (gallery.is_dir() and queries.is_dir()):
+            return partial(getattr(petid, f"evaluate_{task}"), data)
+    elif data or task != "nose" or not (gallery and queries):
+        raise InputError("give --data or, for nose alone, both --gallery and --queries")
+    return partial(petid.evaluate_gallery, gallery, queries, cropped=cropped)
 
 
 def evaluate(
     task: Annotated[Literal["catdog", "nose", "locator"], Argument(help="What the model does.")],
     data: Annotated[
-        Path, Option(metavar="PATH", help="Labelled photos that it was not trained on.")
-    ],
-    model: ModelFolder = None,
+        Path | None, Option(metavar="PATH", help="Labelled photos that it was not trained on.")
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        Option(metavar="M", help="A model's folder, or 'bundled'. Repeat it to compare models."),
+    ] = None,
+    gallery: Annotated[
+        Path | None, Option(metavar="PATH", help="A folder of dogs to enrol, or a gallery file.")
+    ] = None,
+    queries: Annotated[
+        Path | None, Option(metavar="DIR", help="Photos to match against it: a folder a dog.")
+    ] = None,
+    cropped: Cropped = False,
     report: Report = None,
     csv: Csv = False,
 ) -> None:
-    """Measure a model on labelled photos.
+    """Measure a model on labelled photos, or several side by side.
 
     Low and high bound each figure's 95% interval. --csv writes to standard output.
 
     \b
     Example:
       petid evaluate catdog --data val/ --report val.html
+      petid evaluate nose --gallery dogs/ --queries later/ --model bundled --model weights/nose
     """
-    from petid.reports.rows import FIGURE_COLUMNS, figure_row
+    from petid.reports import figures
 
-    outputs = Outputs.choose(csv, report=report, inputs=[data])
-    in_use = use_model(task, model)
+    measure = _protocol(task, data, gallery, queries, cropped)
+    outputs = Outputs.choose(csv, report=report, inputs=filter(None, (data, gallery, queries)))
+    names = list(dict.fromkeys(model or [""]))
+    own_model = not model and gallery is not None and gallery.is_file()  # a gallery's, as in match
+    models = [None if own_model else use_model(task, name if model else None) for name in names]
     with meter() as progress:
-        evaluation = getattr(petid, f"evaluate_{task}")(data, in_use, progress)
-    outputs.table(FIGURE_COLUMNS, (figure_row(*named) for named in evaluation.measures.items()))
-    for note in evaluation.notes:
-        say(note)
+        evaluations = {
+            name: measure(each, progress) for name, each in zip(names, models, strict=True)
+        }
+    if own_model:
+        announce_model(evaluations[""].model)
+    several = len(names) > 1
+    table = figures.side_by_side if several and not csv else figures.stacked
+    outputs.table(*table(evaluations))
+    for name, evaluation in evaluations.items():
+        for note in evaluation.notes:
+            say(f"{name}: {note}" if several else note)
     if report:
         from petid.reports.pages import evaluation_page
 
-        outputs.page(evaluation_page(evaluation))
+        comparison = figures.side_by_side(evaluations) if several else None
+        outputs.page(evaluation_page(evaluations[names[0]], comparison))

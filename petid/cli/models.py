@@ -2,6 +2,7 @@
 
 from typer import Typer
 
+from petid.cli.device import RunsNetworks
 from petid.cli.messages import say
 from petid.cli.meter import meter
 from petid.errors import ModelError
@@ -30,7 +31,7 @@ def models() -> None:
     """
 
 
-@app.command()
+@app.command(cls=RunsNetworks)
 def download() -> None:
     """Fetch and prepare all the models, so that every command then works offline.
 

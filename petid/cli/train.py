@@ -1,15 +1,17 @@
 """petid train"""
 
+import shlex
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Option, Typer
+from typer import Context, Option, Typer
 
 import petid
 from petid import shards
 from petid.atomic import replacing
+from petid.cli.device import Device
 from petid.cli.messages import can_ask, confirm, say
 from petid.cli.meter import meter
 from petid.cli.options import Seed
@@ -32,7 +34,6 @@ Backbone = Annotated[
     str | None, Option(metavar="NAME", help="A timm model's name, or a folder that holds one.")
 ]
 Epochs = Annotated[int | None, Option(min=1, metavar="N", help="Without it, the recipe chooses.")]
-Device = Annotated[str, Option(metavar="D", help="auto, cpu, cuda, cuda:1 or mps.")]
 Resume = Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")]
 FromScratch = Annotated[
     bool, Option("--from-scratch", help="Start from random weights, not the backbone's own.")
@@ -60,9 +61,35 @@ def _tell(finding: str) -> None:
     say(finding.worded(_WORDING) if isinstance(finding, Reason) else finding)
 
 
-def _train(trainer: Callable[..., Model], data: Path, **options: Any) -> None:
+def _command(context: Context, data: Path) -> str:
+    """The command line that repeats this run, from the start."""
+    words = ["petid", "train", str(context.info_name)]
+    given = context.params | {"data": data, "resume": False, "download": False}
+    for option in context.command.params:
+        value = given[str(option.name)]
+        if value is True:
+            words.append(option.opts[0])
+        elif value != option.default:
+            for each in value if isinstance(value, list | tuple) else [value]:
+                words += [option.opts[0], str(each)]
+    return shlex.join(words)
+
+
+def _share_or_folder(val: str | None) -> Path | float | None:
+    if val is None:
+        return None
+    if val and Path(val).exists():
+        return Path(val)
+    try:
+        return float(val)
+    except ValueError:
+        raise InputError(f"--val {val} is neither a folder nor a share such as 0.2") from None
+
+
+def _train(context: Context, trainer: Callable[..., Model], data: Path, **options: Any) -> None:
     from petid.reports.plots import curves_png, training_curves
 
+    options["command"] = _command(context, data)
     with meter() as progress:
         model = trainer(data, petid.TrainOptions(**options, progress=progress, notify=_tell))
     if model.folder is None:  # under torchrun, the first process has published it
@@ -92,13 +119,22 @@ def _cats_and_dogs(download: bool) -> Path:
 
 @app.command()
 def catdog(
+    context: Context,
     data: Data = None,
     recipe: Annotated[
-        Literal["best", "tiny-cnn"], Option(help="tiny-cnn is the classic baseline.")
+        Literal["best", "finetune", "tiny-cnn"],
+        Option(help="finetune trains a whole backbone; tiny-cnn is the classic baseline."),
     ] = "best",
     download: Annotated[
         bool, Option("--download", help="If no photos are found, fetch Microsoft's archive.")
     ] = False,
+    val: Annotated[
+        str | None,
+        Option(metavar="DIR|SHARE", help="Labelled photos to validate on, or a share to hold out."),
+    ] = None,
+    size: Annotated[int | None, Option(metavar="PX", help="finetune: the input's side.")] = None,
+    batch_size: Annotated[int | None, Option(metavar="N", help="finetune: photos a step.")] = None,
+    lr: Annotated[float | None, Option(metavar="RATE", help="finetune: the peak rate.")] = None,
     out: Out = None,
     backbone: Backbone = None,
     epochs: Epochs = None,
@@ -116,16 +152,19 @@ def catdog(
     \b
     Example:
       petid train catdog --data train/
+      petid train catdog --data train/ --val val/ --recipe finetune --size 160 --lr 1e-3
     """
     data = _existing(data) if data else _cats_and_dogs(download)
     _train(
-        petid.train_catdog, data, recipe=recipe, out=out, backbone=backbone, epochs=epochs,
+        context, petid.train_catdog, data, recipe=recipe, out=out, backbone=backbone, epochs=epochs,
+        val=_share_or_folder(val), size=size, batch_size=batch_size, learning_rate=lr,
         seed=seed, device=device, resume=resume, from_scratch=from_scratch, terms=terms,
     )  # fmt: skip
 
 
 @app.command()
 def nose(
+    context: Context,
     data: Data = None,
     recipe: Annotated[
         Literal["best", "softmax", "pairs", "default"],
@@ -154,13 +193,14 @@ def nose(
     """
     data = _existing(data or Path("data/noses"))
     _train(
-        petid.train_nose, data, recipe=recipe, out=out, backbone=backbone, epochs=epochs,
+        context, petid.train_nose, data, recipe=recipe, out=out, backbone=backbone, epochs=epochs,
         seed=seed, device=device, resume=resume, from_scratch=from_scratch, terms=terms,
     )  # fmt: skip
 
 
 @app.command()
 def locator(
+    context: Context,
     data: Data = None,
     unlabelled: Annotated[
         list[Path] | None,
@@ -188,7 +228,7 @@ def locator(
     """
     data = _existing(data or Path("data/boxes"))
     _train(
-        partial(petid.train_locator, unlabelled=unlabelled or (), no_nose=no_nose or ()),
+        context, partial(petid.train_locator, unlabelled=unlabelled or (), no_nose=no_nose or ()),
         data, out=out, backbone=backbone, epochs=epochs,
         seed=seed, device=device, resume=resume, from_scratch=from_scratch, terms=terms,
     )  # fmt: skip

@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+_OLDEST_FORMAT = 2  # format 3 only adds to it
 CELL = 14  # px of a locator's input for each cell of its output
 
 
@@ -28,6 +29,14 @@ class NetworkSpec:
 
 
 @dataclass(frozen=True)
+class Provenance:
+    command: str
+    data_sha256: str  # of the photos, held-out ones too, with their labels
+    versions: dict[str, str]
+    backbones: dict[str, str]  # the SHA-256 of each frozen one
+
+
+@dataclass(frozen=True)
 class Card:
     task: str
     recipe: str
@@ -39,6 +48,7 @@ class Card:
     figures: dict[str, float] = field(default_factory=dict)
     history: list[dict[str, Any]] = field(default_factory=list)  # a row an epoch of each stage
     outdone: str = ""  # why commands pass it over, if it did not beat the model in use
+    provenance: Provenance | None = None
     fingerprint: str = ""  # of networks, labels and weights; saving sets it
     format_version: int = FORMAT_VERSION
 
@@ -50,9 +60,9 @@ class Card:
         fields = json.loads(text)
         if fields["format_version"] > FORMAT_VERSION:
             raise ValueError(f"format {fields['format_version']} needs a newer petid")
-        if fields["format_version"] < FORMAT_VERSION:
+        if fields["format_version"] < _OLDEST_FORMAT:
             raise ValueError(f"format {fields['format_version']} describes other networks")
-        card = msgspec.convert(fields, cls)
+        card = msgspec.convert(fields | {"format_version": FORMAT_VERSION}, cls)
         unknown = set(fields) - set(vars(card))
         for name, spec in card.networks.items():
             unknown |= set(fields["networks"][name]) - set(vars(spec))

@@ -38,11 +38,18 @@ def _may_have_gpu() -> bool:
     return not hidden and any(Path(node).exists() for node in ("/dev/nvidiactl", "/dev/dxg"))
 
 
+def wanted_device(name: str) -> str:
+    """PETID_DEVICE stands in for "auto"."""
+    return (os.environ.get("PETID_DEVICE") or name) if name == "auto" else name
+
+
 def make_runner(spec: NetworkSpec, weights: Mapping[str, NDArray], device: str) -> Runner:
     """PETID_RUNTIME=torch turns compilation off, which is how the two are compared."""
+    device = wanted_device(device)
     forced = os.environ.get("PETID_RUNTIME") == "torch"
     if forced or (device != "cpu" and (device != "auto" or _may_have_gpu())):
-        from petid.models.torch_runtime import TorchRunner, choose_device
+        from petid.models.devices import choose_device
+        from petid.models.torch_runtime import TorchRunner
 
         chosen = choose_device(device)
         if forced or chosen.type != "cpu":

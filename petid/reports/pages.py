@@ -16,6 +16,7 @@ from petid.registry.comparing import ridge_evidence
 from petid.registry.registry import Registry
 from petid.registry.results import Comparison, Evidence, Finding, Match
 from petid.reports.evidence import draw_boxes, draw_evidence
+from petid.reports.figures import Table
 from petid.reports.html import embed, embed_pixels, render
 from petid.reports.plots import curves_png
 from petid.reports.rows import figure_row
@@ -160,12 +161,13 @@ def _augmented(evaluation: Evaluation) -> list[list[str]]:
     return rows
 
 
-def evaluation_page(evaluation: Evaluation) -> str:
+def evaluation_page(evaluation: Evaluation, comparison: Table | None = None) -> str:
     def pictures(photos: Sequence[Path]) -> list[tuple[str, str]]:
         return [(path.name, embed_pixels(pixels, _PHOTO)) for path, pixels in _readable(photos)]
 
     return render(
         "evaluation.html",
+        comparison=comparison,
         card=evaluation.model.card,
         figures=[figure_row(name, figure) for name, figure in evaluation.measures.items()],
         curves=evaluation.curves and embed(curves_png(evaluation.curves), "png"),

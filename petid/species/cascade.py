@@ -18,6 +18,7 @@ from petid.progress import Progress, silent
 from petid.species.thresholds import NeitherThresholds, ScreenThresholds, StageThresholds
 
 SUREST = 7.6  # logit of 0.9995: about one public label in 2,000 is itself wrong
+_SEEN_A_PET = 0.5  # a rare breed is unlike the prototypes, but ImageNet knows it
 _NEW_STAGE_SHARE = 0.7  # of the running logit
 
 
@@ -56,6 +57,10 @@ class _Stage:
     head: dict[str, NDArray]  # without a "weight", the stage only looks for a pet
     thresholds: StageThresholds
 
+    @property
+    def knows_pets(self) -> bool:
+        return isinstance(self.thresholds, ScreenThresholds) and self.thresholds.pet <= 1
+
 
 class Cascade:
     def __init__(self, model: Model) -> None:
@@ -70,6 +75,7 @@ class Cascade:
             )
             for name, spec in model.card.networks.items()
         ]
+        self._believers = sum(stage.knows_pets for stage in self._stages)
         self._prototypes = self._stages[-1].head.get("prototypes")
         if self._prototypes is not None:
             self._least_likeness = model.thresholds(NeitherThresholds).neither
@@ -85,6 +91,7 @@ class Cascade:
         results: dict[int, Score] = {}
         inputs: list[dict[int, Pixels]] = [{} for _ in photos]  # by size
         running = np.zeros(len(photos))
+        belief = np.zeros(len(photos))  # in a pet: the mean of the screens that know ImageNet
         for depth, stage in enumerate(self._stages):
             for index, (photo, source) in enumerate(photos):
                 try:
@@ -105,8 +112,11 @@ class Cascade:
             settled, foreign = np.ones(len(open_), bool), np.zeros(len(open_), bool)
             if isinstance(limits, ScreenThresholds):
                 settled = (np.abs(logits) >= limits.sure) & (outputs[:, -1] >= limits.pet)
+                if stage.knows_pets:
+                    belief[open_] += outputs[:, -1] / self._believers
             elif self._prototypes is not None:
                 foreign = likeness(outputs, self._prototypes) < self._least_likeness
+                foreign &= belief[open_] < _SEEN_A_PET
             for place in np.flatnonzero(settled):
                 index = open_[place]
                 results[index] = _verdict(photos[index][0], logits[place], bool(foreign[place]))

@@ -13,7 +13,7 @@ class ScreenThresholds(StageThresholds):
     """Of every stage but the last. It settles a photo that reaches both limits."""
 
     sure: float  # size of the calibrated logit
-    pet: float  # share of its ImageNet belief that is on cats and dogs
+    pet: float  # share of its ImageNet belief that is on cats and dogs; above 1 if it has none
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,13 @@ from torch.nn.parallel import DistributedDataParallel
 
 from petid.atomic import replacing
 from petid.errors import TrainingError
+from petid.models.devices import is_out_of_memory
 from petid.training.batches import MakeBatch, load_batches
 from petid.training.run import Run
 
 type History = list[dict[str, Any]]
 _CHECKPOINT_SECONDS = 60  # also after every epoch
+_LEAST_PIECE = 4  # rows; batch norms and losses over pairs need a few
 _CHECK_STEPS = 20  # reading the loss makes the CPU wait for the GPU, so it is read seldom
 
 
@@ -66,6 +68,7 @@ class _Descent:
         self.steps_per_epoch = math.ceil(stage.batches_per_epoch / run.world)
         self.steps = stage.epochs * self.steps_per_epoch
         self.step = 0
+        self.pieces = 1  # into which a batch is cut to fit the memory
         self.history: History = []
         self.totals = torch.zeros(2, device=run.device)  # this epoch's loss and share right
         stage.objective.to(run.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -104,6 +107,30 @@ class _Descent:
         for name, part in self._parts().items():
             part.load_state_dict(state[name])
 
+    def _gradients(self, objective: nn.Module, batch: tuple[Tensor, ...]) -> Tensor | None:
+        """Sum them over the pieces. Gives the loss and share right, or None if out of memory."""
+        rows = len(batch[0])
+        # At even rows, since photos of one dog lie side by side in pairs.
+        cuts = [rows * piece // self.pieces // 2 * 2 for piece in range(1, self.pieces)]
+        figures = torch.zeros_like(self.totals)
+        self.optimiser.zero_grad()
+        try:
+            for piece in zip(*(part.tensor_split(cuts) for part in batch), strict=True):
+                # Only CUDA's batches are pinned; MPS could read an unpinned one after it is freed.
+                parts = [part.to(self.run.device, non_blocking=self.cuda) for part in piece]
+                with torch.autocast("cuda", self.half, enabled=self.cuda):
+                    loss, right = objective(*parts)
+                share = len(piece[0]) / rows
+                self.scaler.scale(loss * share).backward()
+                figures += share * torch.stack([loss.detach().float(), right.float()])
+        except RuntimeError as error:
+            # Several processes must take the same steps, so one cannot go back on its own.
+            can_cut = self.run.world == 1 and rows // (2 * self.pieces) >= _LEAST_PIECE
+            if is_out_of_memory(error) and can_cut:
+                return None
+            raise
+        return figures
+
     def advance(self, objective: nn.Module, batch: tuple[Tensor, ...]) -> None:
         torch.manual_seed(
             hash((self.run.options.seed, self.step, self.run.rank)) % 2**63
@@ -112,25 +139,25 @@ class _Descent:
             group["lr"] = group["peak"] * (
                 _annealed(self.step, self.steps) if self.stage.anneal else 1
             )
-        with torch.autocast("cuda", self.half, enabled=self.cuda):
-            loss, right = objective(
-                *(part.to(self.run.device, non_blocking=True) for part in batch)
+        while (figures := self._gradients(objective, batch)) is None:
+            self.pieces *= 2
+            self.run.options.notify(
+                f"{self.run.device} ran out of memory; going on with each batch "
+                f"in {self.pieces} pieces."
             )
-        self.optimiser.zero_grad()
-        self.scaler.scale(loss).backward()
         if self.stage.anneal:
             self.scaler.unscale_(self.optimiser)
             nn.utils.clip_grad_norm_(objective.parameters(), 5.0)
         self.scaler.step(self.optimiser)
         self.scaler.update()
-        self.totals += torch.stack([loss.detach().float(), right.float()])
+        self.totals += figures
         self.step += 1
 
     def check(self) -> None:
         if not torch.isfinite(self.totals[0]):
             raise TrainingError(
                 f"the {self.stage.name} loss became NaN by step {self.step}, so nothing was "
-                "published; try another --seed or --backbone"
+                "published; try another seed or backbone, or a lower learning rate"
             )
 
     def close_epoch(self, seconds: float) -> None:

@@ -1,24 +1,29 @@
 """The options of one training run, and its place among the processes that torchrun started."""
 
+import math
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import timedelta
 from pathlib import Path
 
 import torch
+from threadpoolctl import threadpool_limits
 from torch import distributed
 
 from petid import shards
 from petid.atomic import replacing
 from petid.errors import InputError, ModelError, TrainingError
 from petid.models.catalog import TRAINED, check_destination, open_model, publish
+from petid.models.devices import choose_device, is_out_of_memory
 from petid.models.folder import Model
-from petid.models.torch_runtime import choose_device
+from petid.models.runtime import wanted_device
+from petid.parallel import cores
 from petid.progress import Progress, silent
 from petid.reasons import Reason
 from petid.training.contest import Contest, judge
+from petid.training.provenance import Examples, provenance
 
 
 def _unheard(message: str) -> None:
@@ -40,12 +45,29 @@ class TrainOptions:
     terms: str = ""  # the data's terms, for the card
     progress: Progress = silent
     notify: Callable[[str], None] = _unheard  # findings that the user should read
+    size: int | None = None  # px of the network's input; this and the next two are for `finetune`
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    val: Path | float | None = None  # labelled cats and dogs to validate on, or a share to hold out
+    command: str = field(default="", compare=False)  # for the card; without it, these options
 
     def __post_init__(self) -> None:
         if self.epochs is not None and self.epochs < 1:
             raise InputError(f"epochs must be at least 1, not {self.epochs}")
         if self.seed < 0:
             raise InputError(f"the seed must not be negative, as {self.seed} is")
+        if self.size is not None and not 32 <= self.size <= 1024:
+            raise InputError(f"the size must be from 32 to 1024 px, not {self.size}")
+        if self.batch_size is not None and self.batch_size < 2:
+            raise InputError(f"a batch must hold at least 2 photos, not {self.batch_size}")
+        if self.learning_rate is not None and not 0 < self.learning_rate < math.inf:
+            raise InputError(f"the learning rate must be above 0, not {self.learning_rate}")
+
+    def __str__(self) -> str:
+        """As Python would make them, less the defaults and the callbacks."""
+        values = ((each.name, getattr(self, each.name), each.default) for each in fields(self))
+        given = [f"{k}={v!r}" for k, v, default in values if v != default and not callable(v)]
+        return f"TrainOptions({', '.join(given)})"
 
 
 @dataclass(frozen=True)
@@ -66,11 +88,16 @@ class Run:
         final = self.folder.resolve()
         return final.with_name(f"{final.name}.training")
 
-    def finish(self, model: Model, contest: Contest | None = None) -> Model:
+    def finish(
+        self, model: Model, contest: Contest | None = None, examples: Examples = ()
+    ) -> Model:
         """Publish the model. One that loses its contest goes beside a better one, not over it."""
         if not self.leads:
             return model
         folder, task = self.folder, model.card.task
+        command = self.options.command or f"petid.train_{task}(..., {self.options})"
+        made = provenance(model.card, command, examples)
+        model = model.with_card(replace(model.card, provenance=made))
         if contest:
             in_use = self._in_use(task)
             outcome = judge(contest, in_use)
@@ -107,13 +134,19 @@ def training_run(
 ) -> Iterator[Run]:
     if options.recipe not in recipes:
         raise InputError(f"{task} has no recipe {options.recipe!r}; choose {' or '.join(recipes)}")
+    if options.recipe != "finetune" and (
+        options.size or options.batch_size or options.learning_rate
+    ):
+        raise InputError("only the recipe finetune takes a size, a batch size or a learning rate")
+    if task != "catdog" and options.val is not None:
+        raise InputError(f"{task} chooses its own photos to validate on")
     name = task if options.recipe == "best" else f"{task}-{options.recipe}"
     folder = Path(options.out or TRAINED / name)
     check_destination(folder)
     rank, world = shards.rank(), shards.world()
     if rank:
         options = replace(options, progress=silent, notify=_unheard)
-    run = Run(options, folder, choose_device(options.device), rank, world)
+    run = Run(options, folder, choose_device(wanted_device(options.device)), rank, world)
     with replacing(run.checkpoints / "README") as note:  # an unwritable --out fails here, at once
         note.write_text("Checkpoints of an unfinished run. Continue it with --resume.\n")
     if run.device.type == "cuda":
@@ -122,9 +155,14 @@ def training_run(
         backend = "nccl" if run.device.type == "cuda" else "gloo"
         distributed.init_process_group(backend, timeout=timedelta(hours=2))
     torch.manual_seed(options.seed)
+    threads = min(torch.get_num_threads(), cores())  # torch counts the host's cores
+    torch.set_num_threads(threads)
     try:
-        yield run
-    except (torch.OutOfMemoryError, MemoryError) as error:
+        with threadpool_limits(threads):
+            yield run
+    except (RuntimeError, MemoryError) as error:
+        if not is_out_of_memory(error):
+            raise
         raise TrainingError(
             f"{run.device} ran out of memory; free some or choose a smaller --backbone"
         ) from error

@@ -3,12 +3,14 @@ import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
 import petid as api
 from petid.media.decode import photo_size
+from petid.training.provenance import data_digest
 from petid.training.recipes.catdog import download
 
 
@@ -74,6 +76,7 @@ def test_options_of_one_task(petid, trainings):
     petid("train nose --data . --recipe default")
     petid("train locator --data . --unlabelled a --unlabelled b --no-nose c")
     assert trainings[0][1].recipe == "default"
+    assert trainings[1][1].command.endswith("--unlabelled a --unlabelled b --no-nose c")
     assert trainings[1][2] == {"unlabelled": [Path("a"), Path("b")], "no_nose": [Path("c")]}
 
 
@@ -106,3 +109,52 @@ def test_ctrl_c_mentions_resume(petid, monkeypatch):
 
     monkeypatch.setitem(vars(api), "train_nose", interrupted)
     assert "--resume" in petid("train nose --data .", code=130).stderr
+
+
+def test_finetune_keeps_its_sense_of_neither_and_records_its_making(petid, table, pets, things):
+    Path("val").mkdir()
+    for number in range(4):
+        shutil.copy(things[number], f"val/{('cat', 'dog')[number % 2]}.{number}.png")
+    shutil.copy("val/cat.0.png", pets)
+    line = (
+        "train catdog --data pets --recipe finetune --val val --size 64 --batch-size 4 --lr 0.01 "
+        "--backbone test_resnet --epochs 2 --from-scratch"
+    )
+    assert "Left out 1 photos that are also in val" in petid(line).stderr
+    tuned = api.open_model("catdog", "weights/catdog-finetune")
+    card = tuned.card
+    assert card.data == "10 photos to train, 4 to validate" and len(card.history) == 2
+    assert tuned.weights("tuned") and card.networks["tuned"].size == 64
+    assert next(api.score(things[4], tuned)).verdict == "neither"
+    assert card.provenance.command == f"petid {line}"
+    assert card.provenance.versions["timm"] == version("timm")
+    assert len(card.provenance.data_sha256) == 64
+
+    both = f"evaluate catdog --data val --model bundled --model {tuned.folder.as_posix()}"
+    assert petid(f"{both} --report both.html").stdout.split()[:2] == ["figure", "bundled"]
+    assert "Side by side" in Path("both.html").read_text(encoding="utf-8")
+    rows = [row for row in table(petid(f"{both} --csv")) if row["figure"] == "log_loss"]
+    assert [row["model"] for row in rows] == ["bundled", "weights/catdog-finetune"]
+    assert float(rows[1]["value"]) == card.figures["log_loss"] != float(rows[0]["value"])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--size 128", "only the recipe finetune"),
+        ("--recipe finetune --lr 0", "above 0"),
+        ("--recipe finetune --batch-size 1", "at least 2"),
+        ("--recipe finetune --backbone nonesuch", "neither a timm model"),
+        ("--val gone", "neither a folder nor a share"),
+        ("--val 1.5", "between 0 and 1"),
+    ],
+)
+def test_wrong_options_get_one_line(refused, pets, options, cause):
+    assert cause in refused(f"train catdog --data pets {options}")
+
+
+def test_the_datas_hash_follows_bytes_and_labels_alone(pets):
+    cat, dog = pets / "cat.0.jpg", pets / "dog.1.jpg"
+    digest = data_digest([(cat, 0), (dog, 1)])
+    assert digest == data_digest([(dog, 1), (Path(shutil.copy(cat, "copy.jpg")), 0)])
+    assert digest != data_digest([(cat, 1), (dog, 0)])

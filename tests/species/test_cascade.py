@@ -27,6 +27,12 @@ def test_other_things_are_neither(things, bundled):
     assert all(0.2 < score.dog_probability < 0.8 for score in scores)
 
 
+def test_a_pet_that_the_screens_see_is_never_neither(real_photos, bundled):
+    unsure = {f"{name}.sure": 99 for name in ("glance", "look", "study")} | {"neither": 1}
+    strict = bundled.with_card(replace(bundled.card, thresholds=bundled.card.thresholds | unsure))
+    assert next(petid.score(real_photos / "chelsea.png", strict)).verdict == "cat"
+
+
 def test_no_answer_depends_on_its_batch(real_photos, things, bundled):
     photos = [("", each) for each in (real_photos / "chelsea.png", b"not a photo", *things[:3])]
     scorer = cascade.Cascade(bundled)

@@ -9,8 +9,11 @@ import pytest
 import torch
 
 from petid.errors import TrainingError
+from petid.models.networks.base import Scale
 from petid.training import loop
+from petid.training.photo_batches import Classify
 from petid.training.recipes.nose.losses import contrastive_loss, cosface_loss
+from petid.training.run import TrainOptions, training_run
 from tests.training import toy
 
 
@@ -76,3 +79,23 @@ def test_losses_match_arithmetic_by_hand():
     assert (loss.item(), right.item()) == (pytest.approx(math.log(1 + 2 / math.e**2)), 1)
     loss = cosface_loss(vectors, 3 * torch.eye(2), dogs, margin=0.25, scale=4)
     assert loss.item() == pytest.approx(math.log(1 + math.exp(-3)))
+
+
+def test_a_batch_that_does_not_fit_is_halved_and_learns_the_same():
+    def train(most):
+        def refuse(_, inputs):
+            if len(inputs[0]) > most:
+                raise torch.OutOfMemoryError
+
+        said = []
+        with training_run("toy", TrainOptions(device="cpu", notify=said.append)) as run:
+            objective = Classify(Scale(), torch.nn.Flatten(), torch.nn.Linear(768, 2))
+            objective.register_forward_pre_hook(refuse)
+            history = loop.fit(loop.Stage("toy", objective, toy.batches(), "toy", 1, 4, 1e-3), run)
+        return objective.layers[2].weight, history[0]["loss"], len(said)
+
+    whole, halved = train(8), train(4)
+    assert torch.allclose(whole[0], halved[0], atol=1e-5)
+    assert (halved[1], whole[2], halved[2]) == (pytest.approx(whole[1], abs=1e-3), 0, 1)
+    with pytest.raises(TrainingError, match="out of memory"):
+        train(3)

@@ -18,7 +18,7 @@ class Pooled(Network):
 
     def __init__(self, spec: NetworkSpec, pretrained: bool) -> None:
         super().__init__()
-        self.backbone = create_backbone(spec, pretrained)
+        self.backbone = create_backbone(spec, pretrained, **spec.options.get("timm", {}))
         self.scale = Scale(self.backbone)
 
     def forward(self, pixels: Tensor) -> Tensor:

@@ -80,6 +80,15 @@ def test_catdog_learns_from_a_few_real_photos_and_is_judged(samples, things):
     assert {score.verdict for score in petid.score(things, model)} == {"neither"}
 
 
+def test_a_chosen_backbone_decides_cat_or_dog_but_not_neither(write_nose, things):
+    for number in range(10):
+        write_nose(Path(f"train/{('cat', 'dog')[number % 2]}.{number}.jpg"), number)
+    model = petid.train_catdog("train", TrainOptions(backbone="efficientnet_b0.ra_in1k", epochs=1))
+    assert "weight" in model.weights("chosen.head")
+    assert list(model.weights("judge.head")) == ["prototypes"]
+    assert {score.verdict for score in petid.score(things, model)} == {"neither"}
+
+
 def test_the_tiny_cnn_trains(write_nose):
     for number in range(10):
         write_nose(Path(f"train/{('cat', 'dog')[number % 2]}.{number}.jpg"), number)

@@ -10,22 +10,34 @@ from numpy.typing import NDArray
 from torch import nn
 
 from petid.models.card import NetworkSpec
+from petid.models.catalog import open_model
 from petid.models.folder import grouped
 from petid.models.head import head_logits
-from petid.models.networks import build_network, network_weights
+from petid.models.networks import build_network, is_transformer, network_weights
+from petid.models.networks.base import Network
 from petid.models.runtime import make_runner
+from petid.models.thresholds import stored_thresholds
 from petid.parallel import map_each
 from petid.species.cascade import stage_input
-from petid.species.thresholds import StageThresholds
+from petid.species.thresholds import ScreenThresholds, StageThresholds
 from petid.training import augment
 from petid.training.loop import Stage, fit
 from petid.training.photo_batches import Classify
+from petid.training.provenance import data_digest
+from petid.training.recipes.catdog.frozen import JUDGE, LEAST_PET, NEVER, SCREENS
 from petid.training.recipes.catdog.heads import one_logit, validate
+from petid.training.recipes.catdog.neither import widened_neither
 from petid.training.recipes.catdog.photos import Photos
 from petid.training.recipes.catdog.stages import Stages, calibration
 from petid.training.run import Run
 
 _TINY = NetworkSpec("tiny-cnn", 208, trained=True)
+_TUNED = NetworkSpec(
+    "pooled", 224, "mobilenetv3_large_100.ra_in1k", True, {"timm": {"num_classes": 0}}
+)
+_LEAST_STEPS = 60  # a small set gets more epochs
+_HEAD_RATE = 10  # times the backbone's: the head starts from nothing
+_MOST_JUDGED = 200  # photos, to find the kinds that the bundled prototypes miss
 
 
 def _objective(spec: NetworkSpec, run: Run) -> Classify:
@@ -66,4 +78,44 @@ def tiny_cnn(train: Photos, validation: Photos, run: Run) -> Stages:
     )
     stages, head, factor = _fit(stage, _TINY, validation, run)
     stages.add(stage.name, _TINY, head, StageThresholds(factor))
+    return stages
+
+
+def _add_sense_of_neither(stages: Stages, factor: float, train: Photos, run: Run) -> None:
+    """A network tuned on pets forgets all else. Frozen stages follow it, only to look for a pet."""
+    for name, spec in SCREENS.items():
+        stages.add(name, spec, {}, ScreenThresholds(factor, sure=0, pet=LEAST_PET))
+    order = np.random.default_rng(run.options.seed).permutation(len(train.paths))
+    judge = make_runner(JUDGE, {}, run.options.device)
+    seen = train.take(order[:_MOST_JUDGED]).outputs(judge, JUDGE.size, "Reading pets", run)
+    prototypes, limit = widened_neither(seen, open_model("catdog", "bundled"), run.options.seed)
+    stages.add("judge", JUDGE, {"prototypes": prototypes}, StageThresholds(factor))
+    stages.thresholds |= stored_thresholds(limit)
+
+
+def finetune(train: Photos, validation: Photos, run: Run) -> Stages:
+    options = run.options
+    spec = replace(
+        _TUNED, backbone=options.backbone or _TUNED.backbone, size=options.size or _TUNED.size
+    )
+    objective = _objective(spec, run)
+    nn.init.zeros_(objective.get_parameter("layers.2.weight"))  # or it shakes the backbone at first
+    delicate = is_transformer(cast(Network, objective.layers[0])) and not options.from_scratch
+    rate = options.learning_rate or (2e-5 if delicate else 3e-4)
+    batch_size = min(options.batch_size or 32, len(train.paths))
+    batches = -(-len(train.paths) // batch_size)
+    stage = Stage(
+        "tuned",
+        objective,
+        train.batches(spec.size, batch_size, augment.pet_views(spec.size), run),
+        data=f"{data_digest(train.examples)} for {spec} in batches of {batch_size} at {rate}",
+        epochs=options.epochs or max(3, -(-_LEAST_STEPS // batches)),
+        batches_per_epoch=batches,
+        learning_rate=rate,
+        weight_decay=0.05,
+        rate_factor=lambda name: _HEAD_RATE if name.startswith("layers.2.") else 1,
+    )
+    stages, head, factor = _fit(stage, spec, validation, run)
+    stages.add(stage.name, spec, head, ScreenThresholds(factor, sure=0, pet=NEVER))
+    _add_sense_of_neither(stages, factor, train, run)
     return stages

@@ -26,7 +26,8 @@ class _Rows:
 
 
 def validate(objective: Classify, inputs: NDArray, labels: NDArray, run: Run) -> dict[str, float]:
-    parts = zip(torch.tensor(inputs).split(100), torch.tensor(labels).split(100), strict=True)
+    rows = 100 if inputs.ndim == 2 else 8  # photos: few, to fit wherever training did
+    parts = zip(torch.from_numpy(inputs).split(rows), torch.tensor(labels).split(rows), strict=True)
     totals = sum(
         torch.stack(objective(part.to(run.device), truth.to(run.device))) * len(truth)
         for part, truth in parts

@@ -12,6 +12,9 @@ from petid.species.cascade import likeness
 from petid.species.thresholds import NeitherThresholds
 from petid.training.recipes.catdog.photos import MOST_HELD_OUT
 
+type Sense = tuple[NDArray[np.float32], NeitherThresholds]
+"""Typical pets, and the least likeness to them."""
+
 _UNLIKE_SHARE = 0.01  # of real pets, which the last stage would call neither
 _MOST_PROTOTYPES, _LEAST_PHOTOS_EACH = 200, 4
 
@@ -23,24 +26,23 @@ def _prototypes(outputs: NDArray, seed: int) -> NDArray[np.float32]:
     return normalize(centres).astype(np.float32)
 
 
-def fit_neither(
-    seen: NDArray, held_out: NDArray, bundled: Model, seed: int
-) -> tuple[NDArray[np.float32], NeitherThresholds]:
-    """Typical pets and the least likeness to them, from the judge's outputs.
-
-    A small set cannot show how varied pets are. It keeps the bundled model's, and adds the kinds
-    of photo that those miss.
-    """
-    if len(held_out) >= 0.9 * MOST_HELD_OUT:
-        prototypes = _prototypes(seen, seed)
-        limit = np.quantile(likeness(held_out, prototypes), _UNLIKE_SHARE)
-        return prototypes, NeitherThresholds(round(float(limit), 4))
+def widened_neither(seen: NDArray, bundled: Model, seed: int) -> Sense:
+    """The bundled model's, with prototypes added for the kinds of photo that it misses."""
     prototypes = bundled.weights("judge.head")["prototypes"]
     thresholds = bundled.thresholds(NeitherThresholds)
     missed = seen[likeness(seen, prototypes) < thresholds.neither]
     if len(missed) >= _LEAST_PHOTOS_EACH:
         prototypes = np.vstack([prototypes, _prototypes(missed, seed)])
     return prototypes, thresholds
+
+
+def fit_neither(seen: NDArray, held_out: NDArray, bundled: Model, seed: int) -> Sense:
+    """From the judge's outputs, if they are enough to show how varied pets are."""
+    if min(len(seen), len(held_out)) < 0.9 * MOST_HELD_OUT:
+        return widened_neither(seen, bundled, seed)
+    prototypes = _prototypes(seen, seed)
+    limit = np.quantile(likeness(held_out, prototypes), _UNLIKE_SHARE)
+    return prototypes, NeitherThresholds(round(float(limit), 4))
 
 
 def pet_free_pictures() -> list[Pixels]:

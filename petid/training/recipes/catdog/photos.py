@@ -1,5 +1,6 @@
 """Labelled cats and dogs, split for training and read as the cascade reads them."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -30,11 +31,17 @@ class Photos:
     paths: list[Path]
     labels: NDArray[np.int64]
 
+    @property
+    def examples(self) -> list[tuple[Path, int]]:
+        return list(zip(self.paths, self.labels.tolist(), strict=True))
+
     def load(self, index: int, size: int) -> Pixels:
         return stage_input(self.paths[index], size)
 
     def take(self, chosen: Sequence[int] | NDArray) -> Photos:
-        return Photos([self.paths[index] for index in chosen], self.labels[np.array(chosen)])
+        return Photos(
+            [self.paths[index] for index in chosen], self.labels[np.array(chosen, np.intp)]
+        )
 
     def outputs(self, runner: Runner, size: int, task: str, run: Run) -> NDArray:
         def work(paths: Sequence[Path]) -> list[NDArray]:
@@ -63,17 +70,28 @@ def _read(data: Path, run: Run) -> tuple[Photos, NDArray[np.str_]]:
 def split(data: Path, run: Run) -> tuple[Photos, Photos]:
     """The photos to train on, and those to validate on. Copies stay on one side."""
     photos, digests = _read(data, run)
-    kept: list[int] = []
-    held_out: list[int] = []
+    val, validation = run.options.val, None
+    if isinstance(val, str | os.PathLike):
+        validation, given = _read(Path(val), run)
+        if set(validation.labels) != {0, 1}:
+            raise InputError(f"{val} must hold both cats and dogs to validate on")
+        if (shared := np.isin(digests, given)).any():
+            run.options.notify(f"Left out {shared.sum()} photos that are also in {val}.")
+            photos, digests = photos.take(np.flatnonzero(~shared)), digests[~shared]
     for label, name in enumerate(("cats", "dogs")):
-        members = np.flatnonzero(photos.labels == label)
-        if (count := len(set(digests[members]))) < _LEAST_OF_A_CLASS:
+        if (count := len(set(digests[photos.labels == label]))) < _LEAST_OF_A_CLASS:
             raise InputError(
                 f"{data} has {count} photos of {name}; "
                 f"training needs {_LEAST_OF_A_CLASS} of each class"
             )
-        share = min(0.2, MOST_HELD_OUT / len(photos.paths))
-        train, validation = split_by_group(list(digests[members]), share, run.options.seed)
+    if validation:
+        return photos, validation
+    share = val if isinstance(val, int | float) else min(0.2, MOST_HELD_OUT / len(photos.paths))
+    kept: list[int] = []
+    held_out: list[int] = []
+    for label in (0, 1):
+        members = np.flatnonzero(photos.labels == label)
+        train, rest = split_by_group(list(digests[members]), share, run.options.seed)
         kept.extend(members[train])
-        held_out.extend(members[validation])
+        held_out.extend(members[rest])
     return photos.take(kept), photos.take(held_out)

@@ -204,4 +204,6 @@ def train_locator(
 
         measures = measure(model)
         contest = Contest(measures, measure, ("found", "no_false_nose"))
-        return run.finish(model.with_card(replace(card, figures=rounded(measures))), contest)
+        examples = [(photo.path, photo.boxes) for photo in photos + validation + bare]
+        model = model.with_card(replace(card, figures=rounded(measures)))
+        return run.finish(model, contest, examples)

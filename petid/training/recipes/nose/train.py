@@ -100,4 +100,5 @@ def train_nose(data: Path, options: TrainOptions | None = None) -> Model:
             found = search_tracks(survey, dogs, theirs, other, progress)
             return summarise(survey, found, other).measures
 
-        return run.finish(model, Contest(ours.measures, rival, _DECIDING))
+        examples = [(survey.photos[i].path, survey.photos[i].dog) for i in (*kept, *held_out)]
+        return run.finish(model, Contest(ours.measures, rival, _DECIDING), examples)
