@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from petid import Record, Registry, draw_nose, open_model
+from petid import Registry, draw_nose, open_model
 from petid.media.decode import encode_jpeg, resize
 from petid.registry.context import GalleryContext
+from petid.store import writes
 from petid.store.gallery import Gallery
 
 _DRAWN = 24
@@ -33,4 +34,7 @@ def fill(path: Path, dogs: int) -> None:
                         signature=rng.bytes(len(seed.derived.signature)),
                     )
                     photo = replace(seed, sha256=f"{dog:064x}", crop=thumbnail, derived=derived)
-                    gallery.add_dog(Record(f"Perturbed drawn dog {dog}"), [photo])
+                    pet_id = writes.add_pet(
+                        gallery.database, {"name": f"Perturbed drawn dog {dog}"}
+                    )
+                    writes.add_photos(gallery.database, pet_id, [photo])

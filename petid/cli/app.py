@@ -25,6 +25,7 @@ from petid.cli import (
 )
 from petid.cli.device import RunsNetworks
 from petid.cli.messages import printable
+from petid.cli.wording import WORDING
 from petid.errors import PetidError
 
 COULD_NOT_RUN, INTERRUPTED = 2, 130
@@ -49,7 +50,7 @@ class _Petid(TyperGroup):
         try:
             return super().invoke(ctx)
         except PetidError as error:
-            _stop(str(error))
+            _stop(error.reason.worded(WORDING))
         except KeyboardInterrupt:
             training = ctx.invoked_subcommand == "train"
             remedy = "go on with the same command and --resume" if training else "run it again"

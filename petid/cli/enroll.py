@@ -1,10 +1,12 @@
 """petid enroll"""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from petid.cli.fields import Details, Species, Status, StatusDate, read_details
 from petid.cli.messages import SOME_FAILED, announce_registry, counted, say
 from petid.cli.meter import meter
 from petid.cli.options import Cropped, GalleryFile, ModelFolder
@@ -25,17 +27,29 @@ def enroll(
         Option("--from", metavar="FOLDER|TABLE", help="Enrol many: a folder a dog, or a table."),
     ] = None,
     dog_id: Annotated[
-        str | None, Option("--id", metavar="ID", help="Add the photos to the dog with this ID.")
+        str | None,
+        Option("--id", metavar="ID", help="Add to the dog with this ID, ref or microchip."),
     ] = None,
     new: Annotated[
         bool, Option("--new", help="Start a record, even if a dog has this name already.")
     ] = False,
     force: Annotated[
-        bool, Option("--force", help="Go ahead though the photos seem to show another dog.")
+        bool, Option("--force", help="Go ahead despite doubts over the photos, name or chip.")
     ] = False,
     microchip: Annotated[str, Option(metavar="TEXT", help="The microchip's number.")] = "",
     owner: Annotated[str, Option(metavar="TEXT", help="The owner, and how to reach them.")] = "",
     notes: Annotated[str, Option(metavar="TEXT", help="Anything else.")] = "",
+    ref: Annotated[
+        str, Option(metavar="TEXT", help="Your own ID for it, such as an Animal ID.")
+    ] = "",
+    species: Species = None,
+    status: Status = None,
+    status_date: StatusDate = None,
+    status_place: Annotated[str, Option(metavar="TEXT", help="Where it was lost or found.")] = "",
+    detail: Details = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="With --from: say what would be done, and do nothing.")
+    ] = False,
     gallery: GalleryFile = None,
     cropped: Cropped = False,
     model: ModelFolder = None,
@@ -47,15 +61,23 @@ def enroll(
       petid enroll Bella bella1.jpg bella2.jpg --microchip 056000000000017
       petid enroll --from dogs/
     """
-    from petid.store.records import Record
+    from petid.store.records import FIELDS, Record
 
-    if source and any((name, dog_id, new, force, microchip, owner, notes)):
+    fields = [microchip, owner, notes, ref, species, status, status_date, status_place]
+    if source and any((name, dog_id, new, force, detail, *fields)):
         raise InputError("--from takes names and records from its folder or table; give no others")
-    if source:
+    if dry_run and not source:
+        raise InputError("--dry-run goes with --from")
+    if source and dry_run:
+        complete = _preview(source, gallery)
+    elif source:
         complete = _enroll_many(source, gallery, cropped, model)
-    elif name is not None and photos:
-        record = Record(name, microchip, owner, notes)
-        complete = _enroll_one(record, photos, dog_id, new, force, gallery, cropped, model)
+    elif name and not photos and os.path.exists(name):  # noqa: PTH110 (a name may be too long)
+        raise InputError(f"{name} is a file or a folder; put the dog's name before it")
+    elif name is not None:
+        values = dict(zip(FIELDS, (name, *(text or "" for text in fields)), strict=True))
+        record = Record(**values, details=read_details(detail))
+        complete = _enroll_one(record, photos or [], dog_id, new, force, gallery, cropped, model)
     else:
         raise InputError("give a name and photos, as in `petid enroll Bella bella.jpg`, or --from")
     if not complete:
@@ -82,7 +104,7 @@ def _enroll_one(
     from petid.media.find import find_photos
     from petid.registry.registry import Registry
 
-    photos: Photos = find_photos(paths)
+    photos: Photos = find_photos(paths) if paths else []
     with meter() as progress:
         if _is_absent(gallery) and not dog_id:
             # A rehearsal, so that a failure leaves no file. Deleting the file afterwards could
@@ -92,7 +114,8 @@ def _enroll_one(
                     record, photos, cropped=cropped, force=force, progress=progress
                 ).captures
         with Registry(gallery, create=not dog_id, model=model) as registry:
-            announce_registry(registry, model, cropped)
+            if paths:
+                announce_registry(registry, model, cropped)
             done = registry.enroll(
                 record,
                 photos,
@@ -106,12 +129,40 @@ def _enroll_one(
         if capture.advice:
             fate = "Kept" if capture.usable else "Left out"
             say(f"{fate} {capture.photo}: {'; '.join(capture.advice)}")
-    dog, added = f"{done.dog.name} ({done.dog.id})", counted(done.added, "photo")
+    dog, added = done.dog.label, counted(done.added, "photo")
     if done.new:
         say(f"Enrolled {dog} with {added} in {registry.gallery.path}.")
-    else:
+    elif paths:
         say(f"Added {added} to {dog}, who now has {done.dog.photos}.")
+    else:
+        say(f"The record of {dog} has what you gave.")
+    for candidate in done.likely:
+        merge = f"petid gallery merge {candidate.dog.id} {done.dog.id}"
+        say(f"This may be {candidate.dog.label}, who is enrolled already; if so, run `{merge}`.")
     return all(capture.usable for capture in done.captures)
+
+
+def _preview(source: Path, gallery: Path | None) -> bool:
+    from petid.cli.scratch import scratch_registry
+    from petid.cli.screen import show_table
+    from petid.registry.registry import Registry
+    from petid.store.records import caption
+
+    with scratch_registry(None) if _is_absent(gallery) else Registry(gallery) as registry:
+        preview = registry.preview(source)
+    show_table(
+        ("row", "name", "action", "record", "new photos", "sets", "remark"),
+        (
+            (
+                *(row.row or None, row.record.name, row.action, row.pet and row.pet.id, row.photos),
+                *(", ".join(map(caption, row.changes)), row.reason),
+            )
+            for row in preview.rows
+        ),
+    )
+    if preview.columns:
+        say("Columns: " + ", ".join(f"{each} ({use})" for each, use in preview.columns.items()))
+    return not any(row.reason for row in preview.rows)
 
 
 def _enroll_many(source: Path, gallery: Path | None, cropped: bool, model: str | None) -> bool:
@@ -119,17 +170,22 @@ def _enroll_many(source: Path, gallery: Path | None, cropped: bool, model: str |
     from petid.models.catalog import open_model
     from petid.registry.registry import Registry
 
-    if _is_absent(gallery):  # a bad table or model must not leave an empty gallery behind
-        read_enrolments(source)
+    # Read first: a bad table or model must not leave an empty gallery behind.
+    has_photos = any(entry.photos for entry in read_enrolments(source).pets)
+    if _is_absent(gallery) and (has_photos or model):
         open_model("nose", model)
     with Registry(gallery, model=model) as registry, meter() as progress:
-        announce_registry(registry, model, cropped)
+        if has_photos:
+            announce_registry(registry, model, cropped)
         done = registry.enroll_from(source, cropped=cropped, progress=progress)
     for problem in done.problems:
         say(f"Left out {problem}")
-    present = f"; {counted(done.photos_present, 'photo')} there already"
+    for warning in done.warnings:
+        say(f"Check {warning}")
+    present = f"; {counted(done.photos_present, 'photo')} there already" * bool(done.photos_present)
+    updated = f"; updated {counted(done.dogs_updated, 'record')}" * bool(done.dogs_updated)
     say(
         f"Enrolled {counted(done.dogs_added, 'dog')} and {counted(done.photos_added, 'photo')} "
-        f"in {registry.gallery.path}{present if done.photos_present else ''}."
+        f"in {registry.gallery.path}{updated}{present}."
     )
     return not done.problems

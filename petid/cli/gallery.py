@@ -2,11 +2,12 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from petid.cli.messages import announce_model, can_ask, confirm, counted, say, use_model
+from petid.cli.fields import Details, Species, Status, StatusDate, read_details
+from petid.cli.messages import announce_registry, can_ask, confirm, counted, say, use_model
 from petid.cli.meter import meter
 from petid.cli.options import Csv, FalseMatchRate, GalleryFile, ModelFolder, Output, Report
 from petid.cli.outputs import Outputs, check_output
@@ -16,13 +17,14 @@ from petid.matching.verdict import FALSE_MATCH_RATE
 
 if TYPE_CHECKING:
     from petid.registry.registry import Registry
-    from petid.store.records import Dog
+    from petid.store.records import ImportSummary, Pet
 
 app = Typer(no_args_is_help=True)
 
-DogName = Annotated[str, Argument(metavar="DOG", help="The dog's name or ID.")]
+DogName = Annotated[str, Argument(metavar="DOG", help="The dog's name, ID, ref or microchip.")]
 Archive = Annotated[Path, Argument(metavar="FILE.zip", help="The archive.")]
 NewText = Annotated[str | None, Option(metavar="TEXT", help="The new text.")]
+Force = Annotated[bool, Option("--force", help="Go ahead despite doubts over a microchip.")]
 
 
 @app.callback()
@@ -43,14 +45,10 @@ def _open(gallery: Path | None, create: bool = False) -> Registry:
     return Registry(gallery, create=create)
 
 
-def _label(dog: Dog) -> str:
-    return f"{dog.name} ({dog.id})"
+def _show_dogs(outputs: Outputs, *dogs: Pet, species: str = "") -> None:
+    from petid.reports.records import gallery_table
 
-
-def _show_dogs(outputs: Outputs, *dogs: Dog) -> None:
-    from petid.reports.rows import GALLERY_COLUMNS, gallery_row
-
-    outputs.table(GALLERY_COLUMNS, map(gallery_row, dogs))
+    outputs.table(*gallery_table(dogs, species))
 
 
 def _show_counts(csv: bool, **counts: int) -> None:
@@ -61,8 +59,10 @@ def _show_counts(csv: bool, **counts: int) -> None:
 @app.command("list")
 def list_dogs(
     search: Annotated[
-        str, Option(metavar="TEXT", help="Only dogs with this text in their ID or any field.")
+        str, Option(metavar="TEXT", help="Only dogs with this text in their ID, fields or details.")
     ] = "",
+    species: Species = None,
+    status: Status = None,
     gallery: GalleryFile = None,
     csv: Csv = False,
     output: Output = None,
@@ -73,11 +73,12 @@ def list_dogs(
     Example:
       petid gallery list --search bella
     """
-    outputs = Outputs.choose(csv, output)
+    outputs, species = Outputs.choose(csv, output), species or "dog"
     with _open(gallery) as registry:
-        dogs = registry.gallery.dogs(search)
-    _show_dogs(outputs, *dogs)
-    say(f"{counted(len(dogs), 'dog')} {'found in' if search else 'in'} {registry.gallery.path}.")
+        dogs = registry.gallery.pets(search, species=species, status=status)
+    _show_dogs(outputs, *dogs, species=species)
+    where = f"{'found in' if search or status else 'in'} {registry.gallery.path}"
+    say(f"{counted(len(dogs), species)} {where}.")
 
 
 @app.command()
@@ -90,24 +91,20 @@ def show(dog: DogName, gallery: GalleryFile = None, csv: Csv = False) -> None:
     Example:
       petid gallery show Bella
     """
-    from petid.reports import rows
+    from petid.reports import records
 
     with _open(gallery) as registry, registry.gallery.snapshot():
         found = registry.gallery.find(dog)
-        photos = [rows.photo_row(photo) for photo in registry.gallery.photos(found.id)]
-        history = registry.gallery.history(found.id)
-    record = rows.gallery_row(found)
+        photos, history = registry.gallery.photos(found.id), registry.gallery.history(found.id)
     if csv:
-        Outputs.choose(csv).table(
-            (*rows.GALLERY_COLUMNS, *rows.PHOTO_COLUMNS),
-            [(*record, *photo) for photo in photos or [(None,) * len(rows.PHOTO_COLUMNS)]],
-        )
+        Outputs.choose(csv).table(*records.record_table(found, photos))
         return
-    show_table(("field", "value"), zip(rows.GALLERY_COLUMNS, record, strict=True))
+    columns, [record] = records.gallery_table([found])
+    show_table(("field", "value"), zip(columns, record, strict=True))
     print()
-    show_table(rows.PHOTO_COLUMNS, photos)
+    show_table(records.PHOTO_COLUMNS, map(records.photo_row, photos))
     print()
-    show_table(rows.HISTORY_COLUMNS, map(rows.history_row, history))
+    show_table(records.HISTORY_COLUMNS, map(records.history_row, history))
 
 
 @app.command()
@@ -117,31 +114,73 @@ def edit(
     microchip: NewText = None,
     owner: NewText = None,
     notes: NewText = None,
+    ref: NewText = None,
+    species: Species = None,
+    status: Status = None,
+    status_date: StatusDate = None,
+    status_place: NewText = None,
+    detail: Details = None,
+    force: Force = False,
     gallery: GalleryFile = None,
     csv: Csv = False,
 ) -> None:
     """Change a dog's record.
 
-    Empty text clears a field.
+    Empty text clears a field, and erases its earlier values from the history.
+
+    \b
+    Examples:
+      petid gallery edit Bella --owner "Ana Silva, 555 0100"
+      petid gallery edit Bella --status lost --status-date 2026-01-31 --detail Breed=Beagle
+    """
+    fields: dict[str, Any] = {
+        "name": name,
+        "microchip": microchip,
+        "owner": owner,
+        "notes": notes,
+        "ref": ref,
+    }
+    fields |= {
+        "species": species,
+        "status": status,
+        "status_date": status_date,
+        "status_place": status_place,
+    }
+    if not detail and all(text is None for text in fields.values()):
+        raise InputError("nothing to change; give --name, --microchip, --owner or another field")
+    with _open(gallery) as registry:
+        dog_id = registry.gallery.find(dog).id
+        edited = registry.gallery.edit(dog_id, details=read_details(detail), force=force, **fields)
+    _show_dogs(Outputs.choose(csv), edited)
+
+
+@app.command()
+def move(
+    photo: Annotated[int, Argument(metavar="PHOTO_ID", help="`show` lists the photos' IDs.")],
+    dog: DogName,
+    gallery: GalleryFile = None,
+    csv: Csv = False,
+) -> None:
+    """Move a photo to another dog's record.
 
     \b
     Example:
-      petid gallery edit Bella --owner "Ana Silva, 555 0100"
+      petid gallery move 12 Bella
     """
-    if all(text is None for text in (name, microchip, owner, notes)):
-        raise InputError("nothing to change; give --name, --microchip, --owner or --notes")
     with _open(gallery) as registry:
-        dog_id = registry.gallery.find(dog).id
-        edited = registry.gallery.edit(
-            dog_id, name=name, microchip=microchip, owner=owner, notes=notes
-        )
-    _show_dogs(Outputs.choose(csv), edited)
+        records = registry.gallery
+        earlier = records.photo(photo).pet_id
+        moved = records.move_photo(photo, records.find(dog).id, pet_id=earlier)
+        left, joined = records.pet(earlier), records.pet(moved.pet_id)
+    say(f"Moved {moved.source} from {left.label} to {joined.label}.")
+    _show_dogs(Outputs.choose(csv), left, joined)
 
 
 @app.command()
 def merge(
     keep: Annotated[str, Argument(metavar="KEEP", help="Name or ID of the record that stays.")],
     other: Annotated[str, Argument(metavar="OTHER", help="Name or ID of the one to fold in.")],
+    force: Force = False,
     gallery: GalleryFile = None,
     csv: Csv = False,
 ) -> None:
@@ -153,13 +192,15 @@ def merge(
     """
     with _open(gallery) as registry:
         kept, gone = registry.gallery.find(keep), registry.gallery.find(other)
-        merged = registry.gallery.merge(kept.id, gone.id)
-    say(f"Merged {_label(gone)} into {_label(kept)}; `petid gallery unmerge {kept.id}` undoes it.")
+        merged = registry.gallery.merge(kept.id, gone.id, force=force)
+    say(f"Merged {gone.label} into {kept.label}; `petid gallery unmerge {kept.id}` undoes it.")
     _show_dogs(Outputs.choose(csv), merged)
 
 
 @app.command()
-def unmerge(dog: DogName, gallery: GalleryFile = None, csv: Csv = False) -> None:
+def unmerge(
+    dog: DogName, force: Force = False, gallery: GalleryFile = None, csv: Csv = False
+) -> None:
     """Undo a dog's latest merge.
 
     \b
@@ -168,15 +209,17 @@ def unmerge(dog: DogName, gallery: GalleryFile = None, csv: Csv = False) -> None
     """
     with _open(gallery) as registry:
         dog_id = registry.gallery.find(dog).id
-        restored = registry.gallery.unmerge(dog_id)
+        restored = registry.gallery.unmerge(dog_id, force=force)
         kept = registry.gallery.dog(dog_id)
-    say(f"{_label(restored)} is a record of its own again.")
+    say(f"{restored.label} is a record of its own again.")
     _show_dogs(Outputs.choose(csv), kept, restored)
 
 
 @app.command()
 def remove(
-    dog: Annotated[str | None, Argument(metavar="DOG", help="The dog's name or ID.")] = None,
+    dog: Annotated[
+        str | None, Argument(metavar="DOG", help="The dog's name, ID, ref or microchip.")
+    ] = None,
     photo: Annotated[
         int | None,
         Option(min=1, max=2**63 - 1, metavar="ID", help="Only this photo; `show` lists the IDs."),
@@ -187,7 +230,7 @@ def remove(
 ) -> None:
     """Erase a dog, or one photo, for good.
 
-    On a terminal it asks first.
+    On a terminal it asks first; a script must give --yes. The letter case of a name counts.
 
     \b
     Examples:
@@ -199,20 +242,22 @@ def remove(
         if photo is not None:
             stored = store.photo(photo)
             owner = store.dog(stored.dog_id)
-            if dog is not None and store.find(dog).id != owner.id:
-                raise GalleryError(f"photo {photo} is {_label(owner)}'s, not {dog}'s; check the ID")
-            what = f"photo {photo} ({stored.source}) of {_label(owner)}"
+            if dog is not None and store.find(dog, exact=True).id != owner.id:
+                raise GalleryError(f"photo {photo} is {owner.label}'s, not {dog}'s; check the ID")
+            what = f"photo {photo} ({stored.source}) of {owner.label}"
         elif dog is not None:
-            owner = store.find(dog)
-            what = f"{_label(owner)} with {counted(owner.photos, 'photo')}"
+            owner = store.find(dog, exact=True)
+            what = f"{owner.label} with {counted(owner.photos, 'photo')}"
         else:
             raise InputError("nothing to remove; name a dog, or give --photo ID")
-        if not yes and can_ask() and not confirm(f"Erase {what} for good?"):
+        if not yes and not can_ask():
+            raise InputError(f"nothing was removed; to erase {what} without being asked, add --yes")
+        if not yes and not confirm(f"Erase {what} for good?"):
             raise InputError("nothing was removed")
         if photo is None:
-            store.remove(owner.id)
+            store.remove(owner.id, seen=owner.version)
         else:
-            store.remove_photo(photo)
+            store.remove_photo(photo, pet_id=owner.id, seen=owner.version)
     say(f"Removed {what}.")
     _show_counts(csv, dogs_removed=int(photo is None), photos_removed=1 if photo else owner.photos)
 
@@ -225,7 +270,7 @@ def audit(
     report: Report = None,
     false_match_rate: FalseMatchRate = FALSE_MATCH_RATE,
 ) -> None:
-    """Find one dog under two records, or a photo used twice.
+    """Find one dog under two records, or a photo or microchip used twice.
 
     \b
     Example:
@@ -235,7 +280,7 @@ def audit(
 
     outputs = Outputs.choose(csv, output, report=report)
     with _open(gallery) as registry, meter() as progress:
-        announce_model(registry.model)
+        announce_registry(registry, None, cropped=True)
         findings = registry.audit(false_match_rate=false_match_rate, progress=progress)
         if outputs.csv:
             outputs.table(rows.AUDIT_COLUMNS, map(rows.audit_row, findings))
@@ -264,8 +309,20 @@ def export(archive: Archive, gallery: GalleryFile = None, csv: Csv = False) -> N
 
 
 @app.command("import")
-def import_archive(archive: Archive, gallery: GalleryFile = None, csv: Csv = False) -> None:
-    """Add the dogs of an exported zip, all or none.
+def import_archive(
+    archive: Archive,
+    apply_removals: Annotated[
+        bool, Option("--apply-removals", help="Erase here what the archive's gallery has erased.")
+    ] = False,
+    restore_erased: Annotated[
+        bool, Option("--restore-erased", help="Bring back dogs and photos that were erased here.")
+    ] = False,
+    gallery: GalleryFile = None,
+    csv: Csv = False,
+) -> None:
+    """Bring in the dogs and changes of an exported zip, all or none.
+
+    Where both sides have changed a field, this gallery's stays, and the clash is listed.
 
     \b
     Example:
@@ -275,13 +332,29 @@ def import_archive(archive: Archive, gallery: GalleryFile = None, csv: Csv = Fal
 
     # Opened first, so that a bad archive leaves no empty gallery behind.
     with closing(ArchiveReader(archive)), _open(gallery, True) as registry, meter() as progress:
-        announce_model(registry.model)
-        done = registry.import_from(archive, progress=progress)
+        announce_registry(registry, None, cropped=True)
+        done = registry.import_from(
+            archive, apply_removals=apply_removals, restore_erased=restore_erased, progress=progress
+        )
+    _tell_import(done)
+    counts = {key: len(n) if isinstance(n, tuple) else n for key, n in vars(done).items()}
+    _show_counts(csv, **counts | {"removed": done.removed * len(done.removals)})
+
+
+def _tell_import(done: ImportSummary) -> None:
+    for clash in done.clashes:
+        sides = f"kept {clash.ours!r}; the archive has {clash.theirs!r}"
+        say(f"Clash over {clash.pet.label}, {clash.field}: {sides}.")
+    for what in done.removals:
+        fate = "now erased here too" if done.removed else "kept here; --apply-removals erases it"
+        say(f"Erased in the archive's gallery: {what}, {fate}.")
+    for what in done.erased:
+        say(f"Erased here, so left out: {what}; --restore-erased brings it back.")
+    updated = f", {done.dogs_updated} of them updated" if done.dogs_updated else ""
     say(
         f"Imported {counted(done.dogs_added, 'dog')} and {counted(done.photos_added, 'photo')}; "
-        f"{counted(done.dogs_present, 'dog')} there already."
+        f"{counted(done.dogs_present, 'dog')} there already{updated}."
     )
-    _show_counts(csv, **vars(done))
 
 
 @app.command()

@@ -78,6 +78,9 @@ def use_model(task: str, choice: str | None = None) -> Model:
 
 
 def announce_registry(registry: Registry, choice: str | None, cropped: bool) -> None:
-    announce_model(registry.model, choice)
+    in_use = registry.model_in_use()
+    announce_model(in_use.model, choice)
+    for notice in in_use.notices:
+        say(f"Note: {notice}.")
     if not cropped:
         announce_model(registry.locator)

@@ -12,7 +12,7 @@ Paths = Annotated[
 Csv = Annotated[bool, Option("--csv", help="Write CSV instead of showing a table.")]
 Output = Annotated[
     str | None,
-    Option("-o", "--output", metavar="FILE", help="Write the CSV here; - is standard output."),
+    Option("-o", "--output", metavar="FILE", help="Write CSV or .xlsx here; - is standard output."),
 ]
 Report = Annotated[
     Path | None, Option(metavar="FILE.html", help="Also write one page with the pictures.")

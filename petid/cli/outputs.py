@@ -1,5 +1,6 @@
 """Where a command's results go, and what they may never replace."""
 
+import codecs
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -40,6 +41,17 @@ def _is_irreplaceable(target: Path) -> bool:
     )
 
 
+def _can_hold_table(target: Path) -> bool:
+    """Whether a table may replace this file: an archive or a document is no earlier result."""
+    with suppress(OSError), target.open("rb") as file:
+        start = file.read(4096)
+        if start.startswith(b"PK"):
+            return target.suffix.lower() == ".xlsx" or b"\0" not in start
+        is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return is_utf16 or not (b"\0" in start or start.startswith(b"%PDF"))
+    return True
+
+
 def check_output(target: Path, inputs: Iterable[Path] = ()) -> None:
     check_writable(target)
     if not target.is_file():
@@ -73,6 +85,8 @@ class Outputs:
             inputs = list(inputs)
             for target in filter(None, (table, report)):
                 check_output(target, inputs)
+            if table and table.is_file() and not _can_hold_table(table):
+                raise OutputError(f"{table} exists and is not a table; write to another file")
             if table and report and os.path.realpath(table) == os.path.realpath(report):
                 raise OutputError(f"{report} cannot be both the table and the report; rename one")
             if report and report.is_file() and report.suffix.lower() not in (".html", ".htm"):

@@ -1,39 +1,45 @@
-"""CSV tables that name photos: read as spreadsheets save them, written so that they read back."""
+"""Tables that name photos: read as spreadsheets save them, written so that they read back."""
 
 import csv
 import io
 import os
 import re
+import string
 import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+from petid.datasets.identifiers import is_rounded, unwrapped
+from petid.datasets.workbooks import read_sheets
 from petid.errors import InputError, TableError
 
 type Cell = str | int | float | None
+type _Places = dict[Column, list[int]]
+type _Finder = Callable[[Sequence[str]], _Places]
 
 MAX_TABLE_BYTES = 50_000_000
 MAX_TABLE_CELLS = 20_000_000
 _HEADER_WITHIN_LINES = 50
 _SEPARATORS = ",;\t|"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # among all, a short Western table passes for cp1250
 
 # Leading apostrophes are looked past, so that guarding can always be undone.
 _UNSAFE = re.compile(r"\A'*[=+\-@\s]|\s\Z")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?(e[+-]?\d+)?", re.ASCII)
-_MANGLED_NUMBER = re.compile(r"\d([.,]\d+[Ee]\+?|[Ee]\+)\d+|\d+[.,]0+|\d{1,3}(,\d{3})+")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     """A column to read. It goes by its first heading; case, spaces and punctuation are ignored."""
 
     headings: tuple[str, ...]
     required: bool = True
+    many: bool = False  # it may be there several times, numbered or not
 
 
 @dataclass(frozen=True)
@@ -42,19 +48,25 @@ class Row:
 
     table: Path
     number: int
-    cells: dict[Column, str]
+    cells: dict[Column, list[str]] = field(default_factory=dict)
+    others: dict[str, str] = field(default_factory=dict)  # the columns not asked for, by heading
+    headings: dict[Column, list[str]] = field(default_factory=dict)  # as the table spells them
+    first_text: str = ""
 
     def __getitem__(self, column: Column) -> str:
-        return self.cells.get(column, "")
+        return self.cells.get(column, [""])[0]
+
+    def all(self, column: Column) -> list[str]:
+        return self.cells.get(column, [])
 
     def identifier(self, column: Column) -> str:
         """The cell, unless it has been reformatted as a number, which can make two IDs one."""
-        if _MANGLED_NUMBER.fullmatch(text := self[column]):
+        if is_rounded(text := self[column]):
             raise self.error(
                 f"a spreadsheet has turned the {column.headings[0]} into the number {text}; "
                 "format the column as Text and enter it again"
             )
-        return text
+        return unwrapped(text)
 
     def error(self, problem: str) -> TableError:
         return TableError(f"{self.table}, row {self.number}: {problem}")
@@ -116,28 +128,39 @@ def read_pairs(table: Path, images: Path) -> list[PhotoPair]:
     return [PhotoPair(row[a], row[b], resolve(row[a]), resolve(row[b])) for row in rows]
 
 
-def read_table(table: Path, columns: Sequence[Column]) -> list[Row]:
-    """The rows under the header that has these columns; blank rows and other columns are left."""
-    text = read_text(table)
-    separator = _find_separator(text, columns)
-    records = enumerate(_parse(table, text, separator) if separator else [], start=1)
-    for number, header in records:
-        if places := _find_columns(header, columns):
-            _refuse_repeats(Row(table, number, {}), header, places)
-            break
-    else:
-        wanted = " and ".join(repr(column.headings[0]) for column in columns if column.required)
+def read_table(table: Path, columns: Sequence[Column], one_of: Sequence[Column] = ()) -> list[Row]:
+    """The rows, but for blank ones, under the header that has the required columns and `one_of`."""
+    known = {_plain(heading): column for column in columns for heading in column.headings}
+
+    def find(header: Sequence[str]) -> _Places:
+        return _find_columns(header, known, one_of)
+
+    records, separator = _records(table, find)
+    if (at := _header_row(records, find)) is None:
+        needed = [column for column in columns if column.required] or one_of[:1]
+        wanted = " and ".join(repr(column.headings[0]) for column in needed)
         raise TableError(f"{table} has no header row with {wanted}; add one above the first row")
+    header, places = records[at], find(records[at])
+    _refuse_repeats(Row(table, at + 1), header, places)
     width = max(place for place, heading in enumerate(header) if heading.strip()) + 1
+    headings = {column: [header[at].strip() for at in found] for column, found in places.items()}
+    others = _other_columns(header[:width], places)
     rows = []
-    for number, cells in records:
+    for number, cells in enumerate(records[at + 1 :], start=at + 2):
         if cells == header or not "".join(cells).strip():
             continue
-        row = Row(table, number, {c: _unguard(cells[at[0]]) for c, at in places.items()})
+        texts = [*map(_unguard, cells), *[""] * (width - len(cells))]
+        row = Row(
+            table,
+            number,
+            {column: [texts[at] for at in found] for column, found in places.items()},
+            {heading: texts[at] for heading, at in others.items()},
+            headings,
+            next(filter(None, texts), ""),
+        )
         if "".join(cells[width:]).strip():
-            raise row.error(
-                f"more cells than headings; add a heading, or quote text that holds {separator!r}"
-            )
+            quote = f", or quote text that holds {separator!r}" if separator else ""
+            raise row.error(f"more cells than headings; add a heading{quote}")
         for column in columns:
             if column.required and not row[column]:
                 raise row.error(f"the {column.headings[0]} is empty; fill it in or delete the row")
@@ -148,16 +171,23 @@ def read_table(table: Path, columns: Sequence[Column]) -> list[Row]:
 
 
 def read_text(path: Path) -> str:
-    """The text of a table or label file."""
+    """The text of a table or label file, as Excel or Notepad saves it."""
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(_read_bytes(path), cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if text is None or "\0" in str(text):
+        raise TableError(
+            f'{path} is not text; in your spreadsheet, choose Save As and "CSV UTF-8" or .xlsx'
+        )
+    return str(text)
+
+
+def _read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             if os.fstat(file.fileno()).st_size > MAX_TABLE_BYTES:
                 raise TableError(f"{path} is larger than {MAX_TABLE_BYTES // 10**6} MB; split it")
-            return file.read().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise TableError(
-            f'{path} is not UTF-8 text; in your spreadsheet, choose Save As and "CSV UTF-8"'
-        ) from error
+            return file.read()
     except OSError as error:
         raise TableError(f"cannot read {path}: {error.strerror}; check the path") from error
 
@@ -198,27 +228,63 @@ def _unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell.strip()
 
 
-def _find_separator(text: str, columns: Sequence[Column]) -> str | None:
-    """The separator is the one that makes some early line the header."""
-    for line in re.split(r"\r\n?|\n", text, maxsplit=_HEADER_WITHIN_LINES)[:_HEADER_WITHIN_LINES]:
-        for separator in _SEPARATORS:
-            if _find_columns(line[:100_000].split(separator), columns):
-                return separator
-    return None
+def _records(table: Path, find: _Finder) -> tuple[list[list[str]], str]:
+    """Every row as text, and the separator, which a workbook has not."""
+    if table.is_file() and _read_bytes(table).startswith(b"PK\3\4"):
+        sheets = read_sheets(table)
+        fit = [title for title, rows in sheets.items() if _header_row(rows, find) is not None]
+        if len(fit) > 1:
+            raise TableError(
+                f"the sheets {fit[0]!r} and {fit[1]!r} of {table} could each be the table; "
+                "hide or delete one"
+            )
+        return sheets[fit[0]] if fit else [], ""
+    text = read_text(table)
+    lines = re.split(r"\r\n?|\n", text, maxsplit=_HEADER_WITHIN_LINES)[:_HEADER_WITHIN_LINES]
+    # The separator is the one that makes some early line the best header.
+    splits = [(line[:100_000].split(each), each) for line in lines for each in _SEPARATORS]
+    header, separator = max(splits, key=lambda split: len(find(split[0])))
+    return (_parse(table, text, separator) if find(header) else []), separator
 
 
-def _find_columns(header: Sequence[str], columns: Sequence[Column]) -> dict[Column, list[int]]:
-    """Where each column is; empty unless every required one is there."""
+def _header_row(records: Sequence[Sequence[str]], find: _Finder) -> int | None:
+    """The early row with the most known headings: a title above it may have one too."""
+    counts = [len(find(cells)) for cells in records[:_HEADER_WITHIN_LINES]]
+    return counts.index(max(counts)) if any(counts) else None
 
-    def plain(heading: str) -> str:
-        return re.sub(r"[\W_]", "", heading).casefold()
 
-    known = {plain(heading): column for column in columns for heading in column.headings}
-    places: dict[Column, list[int]] = {}
-    for place, heading in enumerate(header):
-        if column := known.get(plain(heading)):
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", re.sub(r"(?<=\w)\s*#", "number", heading)).casefold()
+
+
+def _find_columns(
+    header: Sequence[str], known: dict[str, Column], one_of: Sequence[Column]
+) -> _Places:
+    """Where each column is; empty unless this row can be the header."""
+    places: _Places = {}
+    plain = [_plain(heading) for heading in header]
+    for place, heading in enumerate(plain):
+        series = known.get(heading.rstrip(string.digits))
+        if column := known.get(heading) or (series if series and series.many else None):
             places.setdefault(column, []).append(place)
-    return places if all(column in places for column in columns if column.required) else {}
+    if any(column.required and column not in places for column in known.values()):
+        return {}
+    if one_of:
+        named = [plain[at] for found in places.values() for at in found]
+        is_species = named in (["dog"], ["cat"]) and sum(map(bool, plain)) > 1  # a row of data
+        if is_species or not any(column in places for column in one_of):
+            return {}
+    return places
+
+
+def _other_columns(header: Sequence[str], places: _Places) -> dict[str, int]:
+    """Where the remaining columns are, each under a heading of its own."""
+    taken = {at for found in places.values() for at in found}
+    others: dict[str, int] = {}
+    for at in (at for at in range(len(header)) if at not in taken):
+        heading = " ".join(_unguard(header[at]).split()) or f"Column {at + 1}"
+        others[f"{heading} (column {at + 1})" if heading in others else heading] = at
+    return others
 
 
 def _parse(table: Path, text: str, separator: str) -> list[list[str]]:
@@ -258,8 +324,8 @@ def _parse(table: Path, text: str, separator: str) -> list[list[str]]:
     return records
 
 
-def _refuse_repeats(row: Row, header: Sequence[str], places: dict[Column, list[int]]) -> None:
+def _refuse_repeats(row: Row, header: Sequence[str], places: _Places) -> None:
     for column, found in places.items():
-        if len(found) > 1:
+        if len(found) > 1 and not column.many:
             both = " and ".join(repr(header[place]) for place in found)
             raise row.error(f"{both} could each be the {column.headings[0]}; rename one")

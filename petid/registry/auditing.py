@@ -15,6 +15,8 @@ from petid.registry.results import Finding
 from petid.store.records import Dog, Photo
 from petid.traits.nose.describe import Print
 
+type _Look = Callable[[GalleryIndex, Sequence[int]], list[list[Finding]]]
+
 _NEAREST = 3  # other dogs' photos whose ridges each photo is compared with
 
 
@@ -79,15 +81,21 @@ def audit(context: GalleryContext, rate: float, progress: Progress) -> list[Find
             return []
     limits = Limits.of(context.model.card.thresholds, len(enrolled.dog_ids), rate)
 
-    def sweep(task: str, look: Callable[[Sequence[int]], list[list[Finding]]]) -> list[Finding]:
-        rows = range(len(enrolled.photo_ids))
-        return [finding for some in map_chunks(look, rows, task, progress) for finding in some]
+    def sweep(task: str, look: _Look) -> list[Finding]:
+        def chunk(photo_ids: Sequence[int]) -> list[list[Finding]]:
+            with context.reading() as now:  # records may be removed or merged meanwhile
+                rows = np.flatnonzero(np.isin(now.photo_ids, photo_ids)).tolist() if now else []
+                found = look(now, rows) if now and rows else []
+            return found + [[]] * (len(photo_ids) - len(found))
+
+        chunks = map_chunks(chunk, enrolled.photo_ids.tolist(), task, progress)
+        return [finding for some in chunks for finding in some]
 
     doubles = sweep(
-        "Comparing noses", lambda rows: _double_records(context, enrolled, rows, limits)
+        "Comparing noses", lambda now, rows: _double_records(context, now, rows, limits)
     )
     strongest: dict[frozenset[str], Finding] = {}
     for finding in sorted(doubles, key=lambda finding: -(finding.score or 0)):
         strongest.setdefault(frozenset(dog.id for dog in finding.dogs), finding)
-    reused = sweep("Comparing photos", lambda rows: _reused_photos(context, enrolled, rows))
+    reused = sweep("Comparing photos", lambda now, rows: _reused_photos(context, now, rows))
     return [*strongest.values(), *sorted(reused, key=lambda f: f.dogs[0].id == f.dogs[1].id)]

@@ -22,6 +22,7 @@ from petid.media.decode import (
 from petid.media.find import gather
 from petid.models.catalog import ModelChoice, open_model
 from petid.models.folder import Model
+from petid.registry.keeping import kept_pixels, time_taken
 from petid.store.records import Derived, NewPhoto
 from petid.traits.nose.describe import Describer, Print
 from petid.traits.nose.locate import NO_NOSE, SEARCHED_SIDE, Nose, NoseLocator, cut
@@ -43,6 +44,8 @@ class Capture:
     quality: Quality | None = None
     print: Print | None = field(default=None, repr=False)
     problem: str = ""
+    source: PhotoSource | None = field(default=None, repr=False)
+    made_by: str = ""  # the fingerprint of the extractor that made the print
 
     @property
     def failed(self) -> bool:
@@ -61,14 +64,16 @@ class Capture:
     def to_store(self) -> NewPhoto:
         assert self.print and self.crop is not None and self.picture is not None
         box = self.noses[0].box
-        is_crop = box == (0, 0, *self.size)
+        is_crop = box == (0, 0, *self.size) and max(self.size) <= _CROP_SIDE
+        kept = kept_pixels(self.source, self.sha256, self.size, self.picture)
         return NewPhoto(
             self.sha256,
             PurePosixPath(self.photo).name,
             box,
-            None if is_crop else encode_jpeg(self.picture),
+            None if is_crop else encode_jpeg(kept),
             encode_png(self.crop),
             derived(self.print, self.picture),
+            time_taken(self.source),
         )
 
 
@@ -98,6 +103,11 @@ class FeatureExtractor:
         self.describer = Describer(model)
         self._locator_choice = locator
 
+    @property
+    def fingerprint(self) -> str:
+        """Of all that makes the features. A gallery that has others is described anew."""
+        return self.describer.model.feature_fingerprint
+
     @cached_property
     def locator_model(self) -> Model:
         return open_model("locator", self._locator_choice, self.describer.model.device)
@@ -114,7 +124,7 @@ class FeatureExtractor:
         problem = ""
         if len(noses) != 1:
             problem = f"{len(noses)} dogs in view: photograph one at a time" if noses else NO_NOSE
-        capture = Capture(name, digest, size, tuple(noses), picture, problem=problem)
+        capture = Capture(name, digest, size, tuple(noses), picture, problem=problem, source=source)
         if problem and not always:
             return capture
         crop = cut(pixels, (noses[0] if noses else whole).box)
@@ -131,12 +141,12 @@ class FeatureExtractor:
         crops = {
             place: capture.crop
             for place, capture in enumerate(captures)
-            if capture.crop is not None and not capture.print
+            if capture.crop is not None and capture.made_by != self.fingerprint
         }
         for place, nose_print in zip(
             crops, self.describer.describe(list(crops.values())), strict=True
         ):
-            captures[place] = replace(captures[place], print=nose_print)
+            captures[place] = replace(captures[place], print=nose_print, made_by=self.fingerprint)
         return captures
 
     def derive(self, stored: Sequence[tuple[bytes, bytes]]) -> list[Derived]:

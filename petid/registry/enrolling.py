@@ -1,172 +1,156 @@
-"""Put photos under the right dog, or stop and say why not."""
+"""Put one pet's record and photos in the right place, or stop and say why not."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from petid.datasets.layouts import Enrolment, read_enrolments
-from petid.errors import EnrolmentError, PhotoError
-from petid.matching.verdict import FALSE_MATCH_RATE
-from petid.media.decode import photo_digest
-from petid.parallel import map_chunks
-from petid.progress import Progress
-from petid.registry.agreement import odd_ones_out, unlike_record
+from petid.datasets.identifiers import is_placeholder, plain_text
+from petid.errors import ClashError, EnrolmentError
+from petid.reasons import Reason
+from petid.registry import doubts
 from petid.registry.capture import Capture
+from petid.registry.checks import about, agree, chip_doubts, question, refuse_taken_ref, tidied
 from petid.registry.context import GalleryContext
-from petid.registry.matching import identify
-from petid.registry.results import BulkEnrolled, Enrolled
+from petid.registry.outcomes import Enrolled
+from petid.registry.results import Candidate
+from petid.store import writes
 from petid.store.gallery import Gallery
-from petid.store.records import Dog, NewPhoto, Record
-
-_DOGS_A_COMMIT = 100
+from petid.store.records import DEFAULTS, Clash, Pet, Record, Values, caption
 
 
-def _label(dog: Dog) -> str:
-    return f"{dog.name} ({dog.id})"
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `Registry.enroll`, but for the photos."""
+
+    record: Record
+    pet_id: str | None = None
+    new: bool = False
+    force: bool = False
+    consent: str = ""
+    ask_likely: bool = False
+
+    def __post_init__(self) -> None:
+        if self.pet_id and self.new:
+            sentence = "photos go to the dog of an ID or to a new record, not to both"
+            raise EnrolmentError(Reason("id_and_new", sentence))
+        tidied(self.record.values)  # a bad value fails before any photo is read
 
 
-def doubts(
-    context: GalleryContext, captures: Sequence[Capture], dog: Dog | None, microchip: str
-) -> list[str]:
-    """Reasons to think again before these photos go to `dog`, or to a new record."""
-    usable = [capture for capture in captures if capture.usable]
-    found = [
-        f"microchip {microchip} is {_label(other)}'s"
-        for other in context.gallery.with_microchip(microchip)
-        if not dog or other.id != dog.id
-    ]
-    for capture in usable:
-        match = identify(context, [capture], FALSE_MATCH_RATE, 2)[0]
-        assert match.limits
-        fitting = [c.dog for c in match.candidates if c.score >= match.limits.match]
-        fitting += [context.gallery.dog(match.copy_of.dog_id)] if match.copy_of else []
-        if fitting and not (dog and dog.id in [each.id for each in fitting]):
-            found.append(f"this seems to be {_label(fitting[0])}, who is enrolled already")
-    if dog and usable and unlike_record(context, usable, dog):
-        found.append(f"the photos seem to show another dog than {_label(dog)}")
-    if odd := odd_ones_out(context, usable):
-        found.append(f"{', '.join(odd)} and {usable[0].photo} seem to show different dogs")
-    return list(dict.fromkeys(found))
+def goes_by(gallery: Gallery, pet: Pet, name: str) -> bool:
+    """Whether this is the pet's name, or has been."""
+    plain = plain_text(name)
+    return plain == plain_text(pet.name) or plain in map(plain_text, gallery.former_names(pet.id))
 
 
-def _the_one_named(gallery: Gallery, name: str) -> Dog | None:
-    dogs = gallery.named(name) or gallery.named_in_any_case(name)
-    if len(dogs) > 1:
-        raise EnrolmentError(
-            f"{len(dogs)} dogs are named {name}; choose one with --id "
-            f"({', '.join(dog.id for dog in dogs)}), or enrol another with --new"
-        )
-    return dogs[0] if dogs else None
+def renames(pet: Pet, name: str) -> bool:
+    """Whether this is the first real name of a pet known by a placeholder or by its ref."""
+    is_nameless = is_placeholder(pet.name) or (pet.ref and agree("ref", pet.name, pet.ref))
+    return (
+        bool(is_nameless) and not is_placeholder(name) and plain_text(name) != plain_text(pet.name)
+    )
 
 
-def _completed(gallery: Gallery, dog: Dog, record: Record) -> None:
-    """Fill the dog's empty fields; a field that says something else is never overwritten."""
-    for field in ("microchip", "owner", "notes"):
-        given, held = getattr(record, field), getattr(dog, field)
-        same_chip = field == "microchip" and dog.id in [d.id for d in gallery.with_microchip(given)]
-        if given and held and given != held and not same_chip:
-            raise EnrolmentError(
-                f"{_label(dog)} has another {field} on record; change it with "
-                "`petid gallery edit`, or enrol another dog with --new"
-            )
-        if given and not held:
-            gallery.edit(dog.id, **{field: given})
-
-
-def enroll_dog(
-    context: GalleryContext,
-    record: Record,
-    captures: Sequence[Capture],
-    dog_id: str | None,
-    new: bool,
-    force: bool,
+def enroll_pet(
+    gallery: Gallery, context: GalleryContext | None, request: Request, captures: Sequence[Capture]
 ) -> Enrolled:
-    if dog_id and new:
-        raise EnrolmentError("--id adds to a dog and --new starts another; give one of them")
+    """Without photos it needs no `context`. The doubts are weighed inside the write."""
     usable = [capture for capture in captures if capture.usable]
-    if not usable:
-        raise EnrolmentError(
-            f"no photo can be enrolled; {captures[0].photo}: {captures[0].advice[0]}"
-        )
-    photos, gallery = [capture.to_store() for capture in usable], context.gallery
-
-    def target() -> Dog | None:
-        if dog_id:
-            return gallery.find(dog_id)
-        return None if new else _the_one_named(gallery, record.name)
-
-    if not force and (reasons := doubts(context, usable, target(), record.microchip)):
-        raise EnrolmentError(
-            f"nothing was enrolled: {'; '.join(reasons)}. Add to a dog with --id ID, start "
-            "another of the same name with --new, or go ahead as you are with --force"
-        )
-    with context.adding():
-        if not (dog := target()):
-            dog = gallery.add_dog(record, photos)
-            return Enrolled(dog, True, dog.photos, tuple(captures))
-        _completed(gallery, dog, record)
-        added = gallery.add_photos(dog.id, photos)
-        return Enrolled(gallery.dog(dog.id), False, added, tuple(captures))
-
-
-def _digest(path: Path) -> str:
-    try:
-        return photo_digest(path)
-    except PhotoError:  # capturing it reports the cause
-        return ""
-
-
-def _enrolled_before(gallery: Gallery, entry: Enrolment) -> tuple[Dog | None, Enrolment]:
-    """The entry's dog, known by its microchip or its photos, and the entry less those photos."""
-    owners = [{photo.dog_id for photo in gallery.with_digest(_digest(p))} for p in entry.photos]
-    holders = [gallery.dog(dog_id) for dog_id in sorted(set().union(*owners))]
-    named = [dog for dog in holders if dog.name == entry.name]
-    renamed = [dog for dog in holders if entry.name in gallery.former_names(dog.id)]
-    dog = next(iter(gallery.with_microchip(entry.microchip) + named + renamed), None)
-    fresh = [p for p, own in zip(entry.photos, owners, strict=True) if not dog or dog.id not in own]
-    return dog, replace(entry, photos=tuple(fresh))
+    if captures and not usable:
+        sentence = "no photo can be enrolled; {photo}: {advice}"
+        fields = {"photo": captures[0].photo, "advice": captures[0].advice[0]}
+        raise EnrolmentError(Reason("no_usable_photo", sentence, **fields))
+    photos, asking = [capture.to_store() for capture in usable], not request.force
+    of_photos: list[Reason] = []
+    if context and asking:
+        of_photos = doubts.mixture_doubts(context, usable)
+        with context.reading():  # loads the index before other writers have to wait
+            pass
+    with context.adding() if context else gallery.transaction():
+        pet = _target(gallery, request)
+        values = {key: text for key, text in tidied(request.record.values, pet).items() if text}
+        refuse_taken_ref(gallery, values.get("ref", ""), pet)
+        found = chip_doubts(gallery, values.get("microchip", ""), pet)
+        likely: list[Candidate] = []
+        if context and asking:
+            matched, likely = doubts.lookalikes(context, usable, pet)
+            found += matched + (doubts.record_doubts(context, usable, pet) if pet else [])
+            found += doubts.likely_doubts(likely, matched) if request.ask_likely else []
+        if pet:
+            values, clashes = _changes(gallery, pet, values)
+            found += _record_doubts(gallery, pet, request, clashes)
+        elif not photos:
+            sentence = "{pet} has this very record"
+            found += [about("same_record", sentence, twin) for twin in _twins(gallery, values)]
+        if asking:
+            subject = [pet and pet.id, *(photo.sha256 for photo in photos)]
+            question(found + of_photos, request.consent, subject, "enrolled", likely)
+        if pet:
+            writes.edit(gallery.database, pet, values)
+        pet_id = pet.id if pet else writes.add_pet(gallery.database, values)
+        added = writes.add_photos(gallery.database, pet_id, photos)
+        return Enrolled(gallery.pet(pet_id), not pet, added, tuple(captures), tuple(likely))
 
 
-def enroll_many(
-    context: GalleryContext, source: Path, cropped: bool, progress: Progress
-) -> BulkEnrolled:
-    """Commits as it goes, so that an interrupted run is finished by running it again."""
-    gallery, entries = context.gallery, read_enrolments(source)
-    with gallery.snapshot():
-        plan = [_enrolled_before(gallery, entry) for entry in entries]
-    paths = [path for _, entry in plan for path in entry.photos]
-    problems: list[str] = []
+def _target(gallery: Gallery, request: Request) -> Pet | None:
+    """The pet to add to: the one asked for, or the one of this ref, or of this name."""
+    if request.pet_id:
+        return gallery.find(request.pet_id)
+    if request.new:
+        return None
+    record = Record.of(tidied(request.record.values))
+    if pet := gallery.with_ref(record.ref):
+        return pet
+    for pet in gallery.with_microchip(record.microchip):
+        if goes_by(gallery, pet, record.name):
+            return pet
+    if is_placeholder(record.name):
+        return None
+    named = [
+        pet
+        for pet in gallery.named(record.name) or gallery.named_in_any_case(record.name)
+        if not (pet.ref and record.ref) and pet.species == (record.species or DEFAULTS["species"])
+    ]
+    if len(named) > 1:
+        sentence = "{count} dogs are named {name}: {ids}"
+        fields = {"count": len(named), "name": record.name, "ids": ", ".join(p.id for p in named)}
+        raise EnrolmentError(Reason("namesakes", sentence, **fields))
+    return named[0] if named else None
 
-    def prepare(chunk: Sequence[Path]) -> list[NewPhoto | str]:
-        return [
-            capture.to_store() if capture.usable else f"{capture.photo}: {capture.advice[0]}"
-            for capture in context.extractor.capture(list(enumerate(chunk)), cropped)
-        ]
 
-    prepared = map_chunks(prepare, paths, "Enrolling", progress)
+def _changes(gallery: Gallery, pet: Pet, values: Values) -> tuple[Values, list[Clash]]:
+    """The values that are news to the record, and those of them that would overwrite another."""
+    held, name = pet.values, values.pop("name")
+    known = [held, *(merged.values for merged in gallery.merged_into(pet.id))]
+    changes = {
+        key: text
+        for key, text in values.items()
+        if not any(agree(key, text, each.get(key, "")) for each in known)
+    }
+    # A status is meant to move on, and a placeholder in an older gallery is no microchip.
+    clashes = [
+        Clash(pet, caption(key), held[key], text)
+        for key, text in changes.items()
+        if not (agree(key, held.get(key, ""), "") or key.startswith("status"))
+    ]
+    status = {key: text for key, text in values.items() if key.startswith("status")}
+    return changes | status | ({"name": name} if renames(pet, name) else {}), clashes
 
-    def ready() -> Iterator[tuple[Dog | None, Record, list[NewPhoto]]]:
-        for dog, entry in plan:
-            outcomes = list(islice(prepared, len(entry.photos)))
-            problems.extend(outcome for outcome in outcomes if isinstance(outcome, str))
-            photos = [outcome for outcome in outcomes if isinstance(outcome, NewPhoto)]
-            if dog and dog.name != entry.name and entry.name not in gallery.former_names(dog.id):
-                problems.append(f"{entry.name}: microchip {entry.microchip} is {_label(dog)}'s")
-            elif photos:
-                yield dog, Record(entry.name, entry.microchip, entry.owner, entry.notes), photos
-            elif not dog:
-                problems.append(f"{entry.name}: not enrolled, for want of a usable photo")
 
-    dogs_added, before, waiting = 0, gallery.photo_count(), ready()
-    photos_added = 0
-    while batch := list(islice(waiting, _DOGS_A_COMMIT)):
-        with context.adding(refit=False):
-            for dog, record, photos in batch:
-                dogs_added += not dog
-                photos_added += gallery.add_photos((dog or gallery.add_dog(record, [])).id, photos)
-    next(prepared, None)  # lets the workers go, and the refit have their cores
-    with context.adding(refit=photos_added > before / 20 or None):
-        pass
-    present = sum(len(entry.photos) for entry in entries) - len(paths)
-    return BulkEnrolled(dogs_added, photos_added, present, tuple(problems))
+def _record_doubts(
+    gallery: Gallery, pet: Pet, request: Request, clashes: Sequence[Clash]
+) -> list[Reason]:
+    sentence = "{pet} has another {field} on record: {held!r}, not {given!r}"
+    found = [
+        about("field_differs", sentence, pet, field=c.field, held=c.ours, given=c.theirs)
+        for c in clashes
+    ]
+    if found and request.force:  # which vouches for photos, and has not seen what it would erase
+        raise ClashError(found[0], pet, clashes)
+    name = request.record.name
+    if not (is_placeholder(name) or renames(pet, name) or goes_by(gallery, pet, name)):
+        found.append(about("other_name", "the record is of {pet}, not {name}", pet, name=name))
+    return found
+
+
+def _twins(gallery: Gallery, values: Values) -> list[Pet]:
+    record = Record.of(DEFAULTS | values)
+    return [pet for pet in gallery.named(record.name) if Record.of(pet.values) == record]

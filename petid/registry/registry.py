@@ -1,7 +1,9 @@
 """The registry: a gallery that can be enrolled into, searched and audited."""
 
 import os
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -11,13 +13,27 @@ from petid.models.catalog import ModelChoice, open_model
 from petid.models.folder import Model
 from petid.parallel import map_chunks
 from petid.progress import Progress, silent
-from petid.registry import auditing, enrolling, matching, reindexing
+from petid.reasons import Reason
+from petid.registry import (
+    auditing,
+    bulk_enrolling,
+    doubts,
+    enrolling,
+    findings,
+    matching,
+    reindexing,
+)
 from petid.registry.capture import Capture, Photos, numbered
+from petid.registry.checks import chip_doubts
 from petid.registry.comparing import ridge_evidence
-from petid.registry.context import ContextLoader, GalleryContext
-from petid.registry.results import BulkEnrolled, Candidate, Enrolled, Evidence, Finding, Match
-from petid.store.archive import export_archive, import_archive
-from petid.store.gallery import Gallery
+from petid.registry.context import ContextLoader, GalleryContext, ModelMovedError
+from petid.registry.editing import EditableGallery
+from petid.registry.outcomes import BulkEnrolled, Enrolled, ModelInUse, Preview
+from petid.registry.results import Candidate, Evidence, Finding, Match
+from petid.store import history
+from petid.store.archive_import import import_archive
+from petid.store.archive_writer import export_archive
+from petid.store.database import Database
 from petid.store.records import ImportSummary, Record
 
 type AnyPath = str | os.PathLike[str]
@@ -31,14 +47,15 @@ class Registry:
 
     def __init__(
         self,
-        gallery: AnyPath | None = None,
+        gallery: AnyPath | Database | None = None,
         *,
         create: bool = True,
         model: ModelChoice = None,
         locator: ModelChoice = None,
     ) -> None:
-        self.gallery = Gallery(gallery, create=create)
+        self.gallery = EditableGallery(gallery, create=create)
         self._context = ContextLoader(self.gallery, model, locator)
+        self._catching_up = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -57,13 +74,22 @@ class Registry:
     def locator(self) -> Model:
         return self._context().extractor.locator_model
 
+    def acting_as(self, name: str) -> AbstractContextManager[None]:
+        """Have the history name this person for the changes that this thread or task makes."""
+        return history.acting_as(name)
+
+    def model_in_use(self) -> ModelInUse:
+        return self._context.in_use()
+
+    def prepare(self, progress: Progress = silent) -> None:
+        """Describe outdated photos anew now. Whatever needs their features does so by itself."""
+        self._ready(progress)
+
     def capture(
         self, photos: Photos, *, cropped: bool = False, progress: Progress = silent
     ) -> list[Capture]:
         """Find and describe the noses. Every method that takes photos takes these too."""
-        extractor = self._context().extractor
-        work = numbered(photos)
-        return list(map_chunks(lambda c: extractor.capture(c, cropped), work, "Reading", progress))
+        return _capture(self._context(), photos, cropped, progress)
 
     def doubts(
         self,
@@ -72,37 +98,71 @@ class Registry:
         dog_id: str | None = None,
         microchip: str = "",
         cropped: bool = False,
-    ) -> list[str]:
+    ) -> list[Reason]:
         """What `enroll` would stop for, were these photos added to this dog or to a new one."""
-        dog = self.gallery.dog(dog_id) if dog_id else None
-        return enrolling.doubts(
-            self._context(), self.capture(photos, cropped=cropped), dog, microchip
-        )
+        pet, context = self.gallery.pet(dog_id) if dog_id else None, self._ready(silent)
+        usable = [each for each in _capture(context, photos, cropped, silent) if each.usable]
+        return [
+            *chip_doubts(self.gallery, microchip, pet),
+            *doubts.lookalikes(context, usable, pet)[0],
+            *(doubts.record_doubts(context, usable, pet) if pet else ()),
+            *doubts.mixture_doubts(context, usable),
+        ]
 
     def enroll(
         self,
         record: str | Record,
-        photos: Photos,
+        photos: Photos = (),
         *,
         cropped: bool = False,
         dog_id: str | None = None,
         new: bool = False,
         force: bool = False,
+        consent: str = "",
+        ask_likely: bool = False,
         progress: Progress = silent,
     ) -> Enrolled:
-        """Add photos to the one dog of this name or ID, or start a record (always, with `new`).
+        """Add to the one pet of this ID, ref or name, or start a record (always, with `new`).
 
-        Raises EnrolmentError, with nothing saved, if there are `doubts` and no `force`.
+        Doubts raise a DoubtError, with nothing saved, short of `force` or that error's `consent`.
+        With `ask_likely`, dogs that `match` would give for review count as doubts.
         """
         record = record if isinstance(record, Record) else Record(record)
-        captures = self.capture(photos, cropped=cropped, progress=progress)
-        return enrolling.enroll_dog(self._context(), record, captures, dog_id, new, force)
+        request = enrolling.Request(record, dog_id, new, force, consent, ask_likely)
+        if isinstance(photos, Iterator):
+            photos = list(photos)
+        if isinstance(photos, list | tuple) and not photos:
+            return enrolling.enroll_pet(self.gallery, None, request, [])
+
+        def attempt() -> Enrolled:
+            context = self._ready(progress)
+            captures = _capture(context, photos, cropped, progress)
+            return enrolling.enroll_pet(self.gallery, context, request, captures)
+
+        return _under_one_model(attempt)
+
+    def preview(self, source: AnyPath, *, within: AnyPath | None = None) -> Preview:
+        """What `enroll_from` would do, as far as that can be told without looking at the photos."""
+        return bulk_enrolling.preview(self.gallery, Path(source), Path(within) if within else None)
 
     def enroll_from(
-        self, source: AnyPath, *, cropped: bool = False, progress: Progress = silent
+        self,
+        source: AnyPath,
+        *,
+        cropped: bool = False,
+        within: AnyPath | None = None,
+        progress: Progress = silent,
     ) -> BulkEnrolled:
-        """Enrol a folder of dogs' folders, or a table. Running it again adds nothing."""
-        return enrolling.enroll_many(self._context(), Path(source), cropped, progress)
+        """Enrol a folder of dogs' folders, or a table. Running it again adds nothing.
+
+        With `within`, no photo outside that folder is opened.
+        """
+        where, tally = (Path(source), Path(within) if within else None), bulk_enrolling.Tally()
+        return _under_one_model(
+            lambda: bulk_enrolling.enroll_many(
+                self.gallery, lambda: self._ready(progress), *where, cropped, progress, tally
+            )
+        )
 
     def match(
         self,
@@ -115,8 +175,9 @@ class Registry:
         progress: Progress = silent,
     ) -> Iterator[Match]:
         """One result a photo, in order. With `together` they show one dog and share a verdict."""
+        work = numbered(photos)
         return matching.match_photos(
-            self._context(), numbered(photos), cropped, together, false_match_rate, top, progress
+            self._ready(progress), work, cropped, together, false_match_rate, top, progress
         )
 
     def evidence(self, case: Candidate | Finding) -> Evidence:
@@ -129,9 +190,22 @@ class Registry:
         return ridge_evidence(case.query.crop, enrolled, self.model)
 
     def audit(
-        self, *, false_match_rate: float = FALSE_MATCH_RATE, progress: Progress = silent
+        self,
+        *,
+        false_match_rate: float = FALSE_MATCH_RATE,
+        dismissed: bool = False,
+        progress: Progress = silent,
     ) -> list[Finding]:
-        return auditing.audit(self._context(), false_match_rate, progress)
+        """With `dismissed`, also the findings that someone has dismissed."""
+        found = _under_one_model(
+            lambda: auditing.audit(self._ready(progress), false_match_rate, progress)
+        )
+        found += findings.shared_microchips(self.gallery)
+        return findings.standing(self.gallery, found, dismissed)
+
+    def dismiss(self, finding: Finding, *, undo: bool = False) -> None:
+        """Keep a finding out of every later audit."""
+        findings.dismiss(self.gallery, finding, undo)
 
     def reindex(self, model: ModelChoice = None, *, progress: Progress = silent) -> int:
         """Describe every photo anew with `model`, or the model in use; gives their number."""
@@ -144,12 +218,48 @@ class Registry:
         """Write a zip of plain photos and tables; gives the number of dogs."""
         return export_archive(self.gallery, Path(archive), progress)
 
-    def import_from(self, archive: AnyPath, *, progress: Progress = silent) -> ImportSummary:
-        context = self._context()
-        return import_archive(
-            self.gallery,
-            Path(archive),
-            lambda stored: list(map_chunks(context.extractor.derive, stored)),
-            progress,
-            context.adding,
-        )
+    def import_from(
+        self,
+        archive: AnyPath,
+        *,
+        apply_removals: bool = False,
+        restore_erased: bool = False,
+        progress: Progress = silent,
+    ) -> ImportSummary:
+        """Bring in an archive's pets and changes. Erasures on either side are only listed."""
+
+        def attempt() -> ImportSummary:
+            context = self._ready(progress)
+            return import_archive(
+                self.gallery,
+                Path(archive),
+                lambda stored: list(map_chunks(context.extractor.derive, stored)),
+                progress,
+                context.adding,
+                apply_removals=apply_removals,
+                restore_erased=restore_erased,
+            )
+
+        return _under_one_model(attempt)
+
+    def _ready(self, progress: Progress) -> GalleryContext:
+        """The context, once the stored features are its extractor's."""
+        while (context := self._context()).is_outdated():
+            with self._catching_up:
+                if context is self._context() and context.is_outdated():
+                    reindexing.reindex(context, progress, catching_up=True)
+        return context
+
+
+def _capture(
+    context: GalleryContext, photos: Photos, cropped: bool, progress: Progress
+) -> list[Capture]:
+    work, extractor = numbered(photos), context.extractor
+    return list(map_chunks(lambda c: extractor.capture(c, cropped), work, "Reading", progress))
+
+
+def _under_one_model[Result](attempt: Callable[[], Result]) -> Result:
+    """Start again if the gallery was reindexed while the photos were being described."""
+    while True:
+        with suppress(ModelMovedError):
+            return attempt()

@@ -1,4 +1,4 @@
-"""Move a gallery to another model, or refresh its adaptation: all or nothing."""
+"""Describe a gallery's photos anew, as for another model: all or nothing."""
 
 import pickle
 import tempfile
@@ -8,13 +8,16 @@ from itertools import chain
 from petid.errors import GalleryError
 from petid.parallel import map_chunks
 from petid.progress import Progress
-from petid.registry.context import GalleryContext
+from petid.registry.context import GalleryContext, bound_model
 from petid.store.records import Derived
 
 
-def reindex(context: GalleryContext, progress: Progress) -> int:
-    """`context` has the new model. Describing takes minutes, so others may write meanwhile."""
-    gallery = context.gallery
+def reindex(context: GalleryContext, progress: Progress, *, catching_up: bool = False) -> int:
+    """`context` has the new model. Describing takes minutes, so others may write meanwhile.
+
+    `catching_up` is unasked-for work, which gives way to any reindexing that finishes first.
+    """
+    gallery, earlier = context.gallery, bound_model(context.gallery)
 
     def derive(ids: Sequence[int]) -> list[tuple[int, Derived] | None]:
         with gallery.snapshot():
@@ -24,17 +27,20 @@ def reindex(context: GalleryContext, progress: Progress) -> int:
         derived = dict(zip(present, context.extractor.derive(list(present.values())), strict=True))
         return [(i, derived[i]) if i in derived else None for i in ids]
 
-    ids = [member[0] for member in gallery.derived.members()]
+    ids = gallery.derived.photo_ids()
+    task = "Describing the photos anew" if catching_up else "Reindexing"
     try:
         with tempfile.TemporaryFile(dir=gallery.path.parent) as staged:
-            for item in map_chunks(derive, ids, "Reindexing", progress):
+            for item in map_chunks(derive, ids, task, progress):
                 pickle.dump(item, staged)
             staged.seek(0)
             with gallery.transaction():
-                late = [member[0] for member in gallery.derived.members(max(ids, default=0))]
-                for item in chain((pickle.load(staged) for _ in ids), derive(late)):
-                    if item and gallery.has_photo(item[0]):
-                        gallery.derived.replace(*item)
+                now = bound_model(gallery)
+                if catching_up and not (now and earlier and now.fingerprint == earlier.fingerprint):
+                    return 0
+                late = gallery.derived.photo_ids(max(ids, default=0))
+                for item in filter(None, chain((pickle.load(staged) for _ in ids), derive(late))):
+                    gallery.derived.replace(item[0], item[1], context.extractor.fingerprint)
                 context.bind()
                 context.index_cache.settle(refit=True)
                 return gallery.photo_count()

@@ -70,27 +70,11 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Finding:
-    """Two enrolled photos that someone should look at."""
+    """Two records or enrolled photos that someone should look at."""
 
-    kind: Literal["same dog", "same photo"]
+    kind: Literal["same dog", "same photo", "same microchip"]
     dogs: tuple[Dog, Dog]
-    photos: tuple[Photo, Photo]
+    photos: tuple[Photo, ...]  # one of each, or none for a microchip
     reason: str
     score: float | None = None  # for "same dog"
     limits: Limits | None = None
-
-
-@dataclass(frozen=True)
-class Enrolled:
-    dog: Dog
-    new: bool
-    added: int  # photos that the dog did not have yet
-    captures: tuple[Capture, ...]  # all that were given; those not `usable` were left out
-
-
-@dataclass(frozen=True)
-class BulkEnrolled:
-    dogs_added: int
-    photos_added: int
-    photos_present: int
-    problems: tuple[str, ...]  # a line for each photo or dog that was left out

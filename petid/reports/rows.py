@@ -7,7 +7,6 @@ from petid.datasets.tables import Cell
 from petid.evaluation.result import Figure
 from petid.registry.results import Comparison, Finding, Match
 from petid.species.cascade import Score
-from petid.store.records import Dog, Event, Photo
 from petid.traits.nose.locate import Location
 
 type Row = tuple[Cell, ...]
@@ -25,9 +24,6 @@ MATCH_SUMMARY_COLUMNS = ("photo", "verdict", "dog", "candidates and scores", "re
 VERIFY_COLUMNS = ("imageA", "imageB", "prediction")
 VERIFY_DETAILS_COLUMNS = (*VERIFY_COLUMNS, "verdict", "reason")
 LOCATE_COLUMNS = ("photo", "x0", "y0", "x1", "y1", "confidence", "reason")
-GALLERY_COLUMNS = ("dog", "photos", "dog_id", "microchip", "owner", "notes", "enrolled")
-PHOTO_COLUMNS = ("photo_id", "file", "added", "sha256")
-HISTORY_COLUMNS = ("when", "action", "detail")
 AUDIT_COLUMNS = (
     *("finding", "dogA", "dogB", "score", "photoA", "photoB", "reason"),
     *("dogA_id", "dogB_id", "photoA_id", "photoB_id"),
@@ -76,28 +72,16 @@ def locate_rows(location: Location) -> list[Row]:
     return rows or [(location.photo, None, None, None, None, None, location.reason)]
 
 
-def gallery_row(dog: Dog) -> Row:
-    return dog.name, dog.photos, dog.id, dog.microchip, dog.owner, dog.notes, dog.enrolled
-
-
-def photo_row(photo: Photo) -> Row:
-    return photo.id, photo.source, photo.added, photo.sha256
-
-
-def history_row(event: Event) -> Row:
-    return event.when, event.action, event.detail
-
-
 def audit_row(finding: Finding) -> Row:
     dogs, photos = finding.dogs, finding.photos
     return (
         finding.kind,
         *(dog.name for dog in dogs),
         finding.score,
-        *(photo.source for photo in photos),
+        *([photo.source for photo in photos] if photos else ("", "")),
         finding.reason,
         *(dog.id for dog in dogs),
-        *(photo.id for photo in photos),
+        *((photos[0].id, photos[1].id) if photos else (None, None)),
     )
 
 

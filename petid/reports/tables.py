@@ -1,4 +1,4 @@
-"""Write result tables as CSV, to a stream or whole to a file."""
+"""Write result tables as CSV to a stream, or whole to a CSV or Excel file."""
 
 import codecs
 import shutil
@@ -9,6 +9,7 @@ from typing import TextIO
 
 from petid.atomic import check_writable, replacing
 from petid.datasets.tables import Cell, table_lines
+from petid.datasets.workbooks import write_workbook
 
 _SPOOL_BYTES = 16_000_000
 
@@ -25,7 +26,11 @@ def write_table(
     A file is checked before the first row is asked for, and replaced only after the last.
     """
     lines = table_lines(columns, rows, exact=exact)
-    if isinstance(destination, Path):
+    if isinstance(destination, Path) and destination.suffix.lower() == ".xlsx":
+        check_writable(destination)
+        with replacing(destination) as draft, draft.open("wb") as file:
+            write_workbook(file, columns, rows)
+    elif isinstance(destination, Path):
         _write_file(destination, lines, may_mark=not exact)
     else:
         destination.writelines(lines)

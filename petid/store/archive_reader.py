@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
 from petid.errors import GalleryError
+from petid.reasons import Reason
 from petid.store import archive_tables
 
 MANIFEST = "petid-archive.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_ENTRY_BYTES = 250_000_000
 MAX_EXPANSION = 20  # photos barely compress, so only a zip bomb grows this much
 EXPANSION_ALLOWANCE_BYTES = 50_000_000
@@ -26,8 +27,7 @@ class ArchiveReader:
             self._zip = zipfile.ZipFile(source)
             try:
                 self._check_entries()
-                self._check_version()
-                self.tables = archive_tables.decode(self.read)
+                self.tables = archive_tables.decode(self.read, self._version())
                 for photo in self.tables.photos:  # now, not after minutes of deriving
                     self._entry(photo.crop)
                     self._entry(photo.picture or photo.crop)
@@ -65,14 +65,14 @@ class ArchiveReader:
         if sum(entry.file_size for entry in entries) > limit:
             raise ValueError(f"it unpacks to over {MAX_EXPANSION} times its size")
 
-    def _check_version(self) -> None:
+    def _version(self) -> int:
         match json.loads(self.read(MANIFEST)):
             case {"format_version": int(version)} if version > FORMAT_VERSION:
                 raise GalleryError(
                     f"{self._source} was written by a newer petid (format {version}); upgrade petid"
                 )
             case {"format_version": int(version)} if version > 0:
-                return
+                return version
         raise ValueError(f"{MANIFEST} states no format version")
 
     @contextmanager
@@ -83,7 +83,6 @@ class ArchiveReader:
             cause = error.strerror or error
             raise GalleryError(f"cannot read {self._source}: {cause}; check the path") from error
         except (ValueError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise GalleryError(
-                f"cannot import {self._source}: {str(error) or 'it is cut short'};"
-                " use a zip just as `petid gallery export` wrote it"
-            ) from error
+            sentence = "cannot import {path}: {cause}; use a zip just as petid exported it"
+            fields = {"path": self._source, "cause": str(error) or "it is cut short"}
+            raise GalleryError(Reason("bad_archive", sentence, **fields)) from error

@@ -1,26 +1,51 @@
-"""The gallery: enrolled dogs with their photos and history, in one SQLite file."""
+"""Open a gallery and read it: the enrolled pets with their photos and history."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from platformdirs import user_data_path
+from sqlalchemy import ColumnElement, Select, bindparam, func, select
 
+from petid.datasets.identifiers import microchip_key, ref_key
 from petid.errors import GalleryError
-from petid.store import history, merges, rows, schema
+from petid.reasons import Reason
+from petid.store import history, merges, migrations, rows
 from petid.store.database import Database
 from petid.store.derived import DerivedStore
-from petid.store.keys import exact_name, microchip_key, name_key, search_key
-from petid.store.records import Dog, Event, NewPhoto, Photo, Record
+from petid.store.keys import exact_name, name_key, search_key
+from petid.store.records import Event, Pet, Photo
+from petid.store.rows import STANDING, select_pets
+from petid.store.schema import images, pets, photos
+from petid.store.sqlite import SqliteFile
 
-_SELECT_DOGS = (
-    "SELECT id, name, microchip, owner, notes,"
-    " (SELECT count(*) FROM photos WHERE dog_id = dogs.id), enrolled FROM dogs"
+_KEY, _PHOTO = bindparam("key", type_=pets.c.id.type), bindparam("photo", type_=photos.c.id.type)
+_IN_ORDER = pets.c["name_key", "id"]
+
+
+def _holders_of(column: str) -> Select[*tuple[Any, ...]]:
+    """The standing pets that have the key themselves, or in a record merged into them."""
+    member = pets.alias()
+    holder = func.coalesce(func.nullif(member.c.holder, ""), member.c.id)
+    return select_pets(pets.c.id.in_(select(holder).where(member.c[column] == _KEY)))
+
+
+_WITH_ID = select_pets(pets.c.id == _KEY, STANDING)
+_WITH_NAME = select_pets(pets.c.name_key == _KEY, func.length(pets.c.holder) == 0)  # by that index
+_WITH_MICROCHIP, _WITH_REF = _holders_of("microchip_key"), _holders_of("ref_key")
+_PHOTOS = select(
+    *photos.c["id", "pet_id", "sha256", "source", "x0", "y0", "x1", "y1", "added", "taken"]
+).order_by(photos.c.id)
+_PHOTO_WITH_ID = _PHOTOS.where(photos.c.id == _PHOTO)
+_PHOTOS_OF_PET = _PHOTOS.where(photos.c.pet_id == _KEY)
+_PHOTOS_WITH_DIGEST = _PHOTOS.where(photos.c.sha256 == _KEY)
+_PHOTO_COUNT = select(func.count()).select_from(photos)
+_PICTURE, _CROP = (
+    select(image).where(images.c.photo_id == _PHOTO)
+    for image in (func.coalesce(images.c.picture, images.c.crop), images.c.crop)
 )
-_SELECT_PHOTOS = "SELECT id, dog_id, sha256, source, x0, y0, x1, y1, added FROM photos"
 
 
 def default_gallery_path() -> Path:
@@ -34,15 +59,25 @@ def default_gallery_path() -> Path:
 class Gallery:
     """Safe to share among threads, and to open in several processes at once.
 
-    Each method is one transaction, or part of the one that the calling thread has open.
+    It only reads: `registry.editing.EditableGallery` adds the changes, with their checks.
+    `path` is the file or, for a database on a server, only its name.
     """
 
-    def __init__(self, path: str | os.PathLike[str] | None = None, *, create: bool = False) -> None:
-        self.path = (default_gallery_path() if path is None else Path(path).expanduser()).absolute()
-        self.database = Database(self.path)
+    def __init__(
+        self, path: str | os.PathLike[str] | Database | None = None, *, create: bool = False
+    ) -> None:
+        if isinstance(path, Database):
+            self.path, self.database = Path(path.name), path
+        else:
+            self.path = (
+                Path(default_gallery_path() if path is None else path).expanduser().absolute()
+            )
+            self.database = _open_file(self.path, create)
         self.derived = DerivedStore(self.database)
         try:
-            self._open(create)
+            if not create and not self.database.stored_version():
+                raise _no_gallery(self.database.name)
+            migrations.upgrade(self.database)
         except BaseException:
             self.close()
             raise
@@ -56,7 +91,7 @@ class Gallery:
     def close(self) -> None:
         self.database.close()
 
-    def transaction(self) -> AbstractContextManager[None]:
+    def transaction(self) -> AbstractContextManager[object]:
         """Make the block's changes all or nothing. Other writers wait; readers do not."""
         return self.database.transaction()
 
@@ -64,210 +99,192 @@ class Gallery:
         """Make the block's reads agree with each other. It may not change anything."""
         return self.database.snapshot()
 
-    def dogs(self, search: str = "", offset: int = 0, limit: int | None = None) -> list[Dog]:
-        """A page of dogs by name; `search` is looked for, in any case, in the ID and all fields."""
-        page = -1 if limit is None else int(limit), int(offset)
-        if not search:
-            choice, values = "ORDER BY name_key, id", []
-        else:  # the + has SQLite scan the table, which is quicker than hopping in from the index
-            choice, values = (
-                "WHERE instr(search_key, ?) ORDER BY +name_key, id",
-                [search_key(search)],
-            )
-        return self._dogs(
-            f"rowid IN (SELECT rowid FROM dogs {choice} LIMIT ? OFFSET ?)", *values, *page
-        )
+    def pets(
+        self,
+        search: str = "",
+        offset: int = 0,
+        limit: int | None = None,
+        *,
+        species: str | None = None,
+        status: str | None = None,
+    ) -> list[Pet]:
+        """A page of pets by name. `search` is looked for in the ID, the fields and the details."""
+        chosen = _chosen(search, species, status)
+        page = select(pets.c.id).where(*chosen).order_by(*_IN_ORDER).offset(int(offset) or None)
+        query = select_pets(pets.c.id.in_(page.limit(limit).correlate(None))).order_by(*_IN_ORDER)
+        return rows.read_pets(self.database, query)
 
-    def count(self, search: str = "") -> int:
-        if not search:
-            return self._number("SELECT count(*) FROM dogs")
-        sql = "SELECT count(*) FROM dogs WHERE instr(search_key, ?)"
-        return self._number(sql, search_key(search))
+    def dogs(self, search: str = "", offset: int = 0, limit: int | None = None) -> list[Pet]:
+        return self.pets(search, offset, limit, species="dog")
+
+    def count(
+        self, search: str = "", *, species: str | None = "dog", status: str | None = None
+    ) -> int:
+        return self.database.value(select(func.count()).where(*_chosen(search, species, status)))
 
     def photo_count(self) -> int:
-        return self._number("SELECT count(*) FROM photos")
+        return self.database.value(_PHOTO_COUNT)
 
-    def dog(self, dog_id: str) -> Dog:
-        for dog in self._dogs("id = ?", dog_id):
-            return dog
-        for (kept_id,) in self.database.rows("SELECT kept_id FROM merges WHERE dog_id = ?", dog_id):
-            raise GalleryError(f"{dog_id} was merged into {kept_id}; use that ID")
-        raise GalleryError(
-            f"there is no dog {dog_id!r}; `petid gallery list` shows who is enrolled"
-        )
+    def pet(self, pet_id: str) -> Pet:
+        for pet in rows.read_pets(self.database, _WITH_ID, key=pet_id):
+            return pet
+        if kept_id := rows.holder(self.database, pet_id):
+            sentence = "{pet_id} was merged into {kept_id}"
+            raise GalleryError(Reason("merged_away", sentence, pet_id=pet_id, kept_id=kept_id))
+        raise GalleryError(Reason("no_pet", "there is no dog {wanted!r}", wanted=pet_id))
 
-    def named(self, name: str) -> list[Dog]:
-        """The dogs with this name. Case counts: folders `max` and `Max` may hold two dogs."""
+    dog = pet
+
+    def holder(self, pet_id: str) -> Pet | None:
+        """The pet with this ID, or the one that it was merged into."""
+        with self.snapshot():
+            holder = rows.holder(self.database, pet_id)
+            return self.pet(holder) if holder else None
+
+    def named(self, name: str) -> list[Pet]:
+        """The pets with this name. Case counts: folders `max` and `Max` may hold two dogs."""
         alike = self.named_in_any_case(name)
-        return [dog for dog in alike if exact_name(dog.name) == exact_name(name)]
+        return [pet for pet in alike if exact_name(pet.name) == exact_name(name)]
 
-    def named_in_any_case(self, name: str) -> list[Dog]:
-        return self._dogs("name_key = ?", name_key(name))
+    def named_in_any_case(self, name: str) -> list[Pet]:
+        return self._with(_WITH_NAME, name_key(name))
 
-    def former_names(self, dog_id: str) -> list[str]:
-        """The names under which this dog, and the records merged into it, were enrolled."""
-        return [event.detail for event in self.history(dog_id) if event.action == "enrolled"]
-
-    def with_microchip(self, number: str) -> list[Dog]:
-        """The dogs with this number, however it is spaced or punctuated."""
-        key = microchip_key(number)
-        return self._dogs("microchip_key = ?", key) if key else []
-
-    def find(self, name_or_id: str) -> Dog:
-        """The one dog meant by an ID or a name; case counts only where it tells dogs apart."""
+    def former_names(self, pet_id: str) -> list[str]:
+        """The names that this pet, and the records merged into it, have gone by."""
         with self.snapshot():
-            dog_id = name_or_id.strip().upper()
-            if rows.is_taken(self.database, dog_id):
-                return self.dog(dog_id)
-            found = self.named(name_or_id) or self.named_in_any_case(name_or_id)
-            if len(found) > 1:
-                choices = ", ".join(dog.id for dog in found)
-                raise GalleryError(
-                    f"{len(found)} dogs are named {name_or_id!r}; give one of their IDs: {choices}"
-                )
-            return found[0] if found else self.dog(name_or_id)
+            entries = history.read(self.database, merges.family(self.database, pet_id))
+        renamed = [name for e in entries if e.fields == ("name",) for name in (e.old, e.new)]
+        return [e.detail for e in entries if e.action == "enrolled"] + list(filter(None, renamed))
 
-    def photos(self, dog_id: str) -> list[Photo]:
+    def with_microchip(self, number: str) -> list[Pet]:
+        """The pets with this number, however it is spaced, or with a merged record that has it."""
+        return self._with(_WITH_MICROCHIP, microchip_key(number))
+
+    def with_ref(self, ref: str) -> Pet | None:
+        """The pet with this ref, in any case, or with a merged record that has it."""
+        return next(iter(self._with(_WITH_REF, ref_key(ref))), None)
+
+    def sharing_microchips(self) -> list[list[Pet]]:
+        """For each microchip that is on several records, those records."""
+        key = pets.c.microchip_key
+        shared = select(key).where(STANDING, key != "").group_by(key).having(func.count() > 1)
         with self.snapshot():
-            return self._photos("dog_id = ?", self.dog(dog_id).id)
+            found = self.database.rows(shared.order_by(key))
+            return [self._with(select_pets(key == _KEY, STANDING), chip) for (chip,) in found]
+
+    def find(self, wanted: str, *, exact: bool = False) -> Pet:
+        """The one pet meant by an ID, a name, a ref or a microchip.
+
+        A name's letter case counts only where it tells pets apart, or with `exact`.
+        """
+        with self.snapshot():
+            if rows.holder(self.database, pet_id := wanted.strip().upper()):
+                return self.pet(pet_id)
+            known = [*self.named(wanted), self.with_ref(wanted), *self.with_microchip(wanted)]
+            found = list({pet.id: pet for pet in known if pet}.values())
+            alike = [] if found else self.named_in_any_case(wanted)
+            if alike and exact:
+                sentence = "no dog is named exactly {wanted!r}; did you mean {pets}?"
+                labels = " or ".join(pet.label for pet in alike)
+                raise GalleryError(Reason("inexact_name", sentence, wanted=wanted, pets=labels))
+            if len(found := found or alike) > 1:
+                sentence = "{count} dogs go by {wanted!r}; give one of their IDs: {ids}"
+                fields = {
+                    "count": len(found),
+                    "wanted": wanted,
+                    "ids": ", ".join(p.id for p in found),
+                }
+                raise GalleryError(Reason("ambiguous_name", sentence, **fields))
+            return found[0] if found else self.pet(wanted)
+
+    def photos(self, pet_id: str) -> list[Photo]:
+        with self.snapshot():
+            return list(map(_photo, self.database.rows(_PHOTOS_OF_PET, key=self.pet(pet_id).id)))
+
+    def covers(self, pet_ids: Iterable[str]) -> dict[str, int]:
+        """The ID of the first photo of each of these pets that has one."""
+        first = select(photos.c.pet_id, func.min(photos.c.id)).group_by(photos.c.pet_id)
+        found = self.database.rows(first.where(photos.c.pet_id.in_(list(pet_ids))))
+        return dict(found)
 
     def photo(self, photo_id: int) -> Photo:
-        return _photo(rows.photo_row(self.database, f"{_SELECT_PHOTOS} WHERE id = ?", photo_id))
+        return _photo(rows.photo_row(self.database, _PHOTO_WITH_ID, photo_id))
 
     def has_photo(self, photo_id: int) -> bool:
-        return bool(self._photos("id = ?", photo_id))
+        possible = 0 < photo_id <= rows.MAX_PHOTO_ID
+        return possible and bool(self.database.rows(_PHOTO_WITH_ID, photo=int(photo_id)))
 
     def with_digest(self, sha256: str) -> list[Photo]:
-        return self._photos("sha256 = ?", sha256)
+        return list(map(_photo, self.database.rows(_PHOTOS_WITH_DIGEST, key=sha256)))
 
     def picture(self, photo_id: int) -> bytes:
         """The whole photo, or the crop if that is all there ever was."""
-        sql = "SELECT coalesce(picture, crop) FROM images WHERE photo_id = ?"
-        return rows.photo_row(self.database, sql, photo_id)[0]
+        return rows.photo_row(self.database, _PICTURE, photo_id)[0]
 
     def crop(self, photo_id: int) -> bytes:
-        sql = "SELECT crop FROM images WHERE photo_id = ?"
-        return rows.photo_row(self.database, sql, photo_id)[0]
+        return rows.photo_row(self.database, _CROP, photo_id)[0]
 
-    def history(self, dog_id: str) -> list[Event]:
+    def history(self, pet_id: str) -> list[Event]:
         """Oldest first, including the history of records merged into this one."""
         with self.snapshot():
-            return history.read(self.database, merges.family(self.database, self.dog(dog_id).id))
+            family = merges.family(self.database, self.pet(pet_id).id)
+            return [entry.event for entry in history.read(self.database, family)]
 
-    def add_dog(self, record: Record, photos: Sequence[NewPhoto]) -> Dog:
-        with self.transaction():
-            dog_id = rows.new_dog_id(self.database)
-            rows.insert_dog(self.database, dog_id, record, history.now())
-            history.log(self.database, dog_id, "enrolled", record.name)
-            self.add_photos(dog_id, photos)
-            return self.dog(dog_id)
-
-    def add_photos(self, dog_id: str, photos: Sequence[NewPhoto]) -> int:
-        """Add the photos that the dog does not have yet, and say how many those were."""
-        with self.transaction():
-            digests = {photo.sha256 for photo in self.photos(dog_id)}
-            before = len(digests)
-            for photo in photos:
-                if photo.sha256 not in digests:
-                    digests.add(photo.sha256)
-                    rows.insert_photo(
-                        self.database, photo, dog_id=dog_id, origin=dog_id, added=history.now()
-                    )
-                    history.log(self.database, dog_id, "photo added", photo.source)
-            return len(digests) - before
-
-    def edit(
-        self,
-        dog_id: str,
-        *,
-        name: str | None = None,
-        microchip: str | None = None,
-        owner: str | None = None,
-        notes: str | None = None,
-    ) -> Dog:
-        """Change the fields that are given; an empty string clears one."""
-        given = {"name": name, "microchip": microchip, "owner": owner, "notes": notes}
-        with self.transaction():
-            old = self.dog(dog_id).record
-            new = replace(old, **{field: text for field, text in given.items() if text is not None})
-            if new != old:
-                rows.update_dog(self.database, dog_id, new)
-                history.log(self.database, dog_id, "edited", history.describe_edit(old, new))
-            return self.dog(dog_id)
-
-    def remove_photo(self, photo_id: int) -> None:
-        """Erase a photo. Its file name stays in the history."""
-        with self.transaction():
-            sql = "SELECT origin, source FROM photos WHERE id = ?"
-            origin, source = rows.photo_row(self.database, sql, photo_id)
-            self.database.run("DELETE FROM photos WHERE id = ?", int(photo_id))
-            history.log(self.database, origin, "photo removed", source)
-            rows.count_rewrite(self.database)
-            self.database.erase_on_commit()
-
-    def remove(self, dog_id: str) -> None:
-        """Erase a dog with its photos, its history and the records merged into it."""
-        with self.transaction():
-            for member in merges.family(self.database, self.dog(dog_id).id):
-                self.database.run("DELETE FROM events WHERE origin = ?", member)
-                self.database.run("DELETE FROM merges WHERE dog_id = ?", member)
-            self.database.run("DELETE FROM photos WHERE dog_id = ?", dog_id)
-            self.database.run("DELETE FROM dogs WHERE id = ?", dog_id)
-            rows.count_rewrite(self.database)
-            self.database.erase_on_commit("dogs", "events", "merges")
-
-    def merge(self, keep_id: str, other_id: str) -> Dog:
-        """Move the other record's photos, history and fields into the one to keep."""
-        if keep_id == other_id:
-            raise GalleryError(f"{keep_id} cannot be merged with itself; choose two records")
-        with self.transaction():
-            merges.apply(self.database, self.dog(keep_id), self.dog(other_id))
-            return self.dog(keep_id)
-
-    def can_unmerge(self, dog_id: str) -> bool:
+    def merged_into(self, pet_id: str) -> list[Pet]:
+        """The records that this one holds, each as it was when it was merged."""
         with self.snapshot():
-            enrolled = bool(self._dogs("id = ?", dog_id))
-            return enrolled and merges.latest(self.database, dog_id) is not None
+            family = merges.family(self.database, pet_id)
+            return [rows.stored_pet(self.database, member) for member in family[1:]]
 
-    def unmerge(self, dog_id: str) -> Dog:
-        """Undo this dog's latest merge, and return the dog that it brings back."""
-        with self.transaction():
-            keep, merge = self.dog(dog_id), merges.latest(self.database, dog_id)
-            if merge is None:
-                raise GalleryError(f"no record was merged into {dog_id}; there is nothing to undo")
-            merges.undo(self.database, keep, merge)
-            return self.dog(merge.dog_id)
+    def last_merged(self, pet_id: str) -> Pet | None:
+        """The record that undoing this pet's latest merge would bring back."""
+        with self.snapshot():
+            done = merges.into(self.database, pet_id)
+            if done and rows.holder(self.database, pet_id) == pet_id:
+                return rows.stored_pet(self.database, done[-1].pet_id)
+            return None
 
-    def _open(self, create: bool) -> None:
-        try:
-            if self.path.is_dir():
-                raise GalleryError(f"{self.path} is a folder; name a gallery file")
-            if create:
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with suppress(FileExistsError):  # SQLite gives its side files the same mode
-                    self.path.resolve().touch(mode=0o600, exist_ok=False)
-            elif not self.path.exists() or schema.stored_version(self.database) == 0:
-                raise GalleryError(
-                    f"there is no gallery at {self.path}; start one with `petid enroll NAME PHOTO`"
-                )
-        except OSError as error:
-            raise GalleryError(
-                f"cannot open {self.path}: {error.strerror}; choose another place"
-            ) from error
-        schema.upgrade(self.database)
+    def can_unmerge(self, pet_id: str) -> bool:
+        return self.last_merged(pet_id) is not None
 
-    def _dogs(self, condition: str, *values: object) -> list[Dog]:
-        sql = f"{_SELECT_DOGS} WHERE {condition} ORDER BY +name_key, id"
-        return [Dog(*row) for row in self.database.rows(sql, *values)]
-
-    def _photos(self, condition: str, value: str | int) -> list[Photo]:
-        sql = f"{_SELECT_PHOTOS} WHERE {condition} ORDER BY id"
-        return [_photo(row) for row in self.database.rows(sql, value)]
-
-    def _number(self, sql: str, *values: object) -> int:
-        return self.database.rows(sql, *values)[0][0]
+    def _with(self, query: Select[*tuple[Any, ...]], key: str) -> list[Pet]:
+        found = rows.read_pets(self.database, query, key=key) if key else []
+        return sorted(found, key=lambda pet: (name_key(pet.name), pet.id))
 
 
-def _photo(row: tuple[Any, ...]) -> Photo:
-    photo_id, dog_id, sha256, source, x0, y0, x1, y1, added = row
-    return Photo(photo_id, dog_id, sha256, source, (x0, y0, x1, y1), added)
+def _no_gallery(name: str) -> GalleryError:
+    return GalleryError(Reason("no_gallery", "there is no gallery at {path}", path=name))
+
+
+def _open_file(path: Path, create: bool) -> Database:
+    try:
+        if path.is_dir():
+            raise GalleryError(f"{path} is a folder; name a gallery file")
+        if create:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(FileExistsError):  # SQLite gives its side files the same mode
+                path.resolve().touch(mode=0o600, exist_ok=False)
+        elif not path.exists():
+            raise _no_gallery(str(path))
+        return SqliteFile(path)
+    except OSError as error:
+        raise GalleryError(f"cannot open {path}: {error.strerror}; choose another place") from error
+
+
+def _chosen(search: str, species: str | None, status: str | None) -> list[ColumnElement[bool]]:
+    conditions = [STANDING]
+    if species:
+        conditions.append(pets.c.species == species)
+    if status:
+        conditions.append(pets.c.status == status)
+    if search := search.strip():
+        found = pets.c.search_key.contains(search_key(search), autoescape=True)
+        if digits := microchip_key(search):
+            found |= pets.c.microchip_key.contains(digits, autoescape=True)
+        conditions.append(found)
+    return conditions
+
+
+def _photo(row: Iterable[Any]) -> Photo:
+    photo_id, pet_id, sha256, source, x0, y0, x1, y1, added, taken = row
+    return Photo(photo_id, pet_id, sha256, source, (x0, y0, x1, y1), added, taken)

@@ -1,14 +1,17 @@
-"""The forms in which text is indexed. SQLite itself folds the case of ASCII letters only."""
+"""The forms in which text is indexed, so that no database's own idea of case or order matters."""
 
 import re
 from unicodedata import normalize
 
-_SURROGATES = re.compile("[\ud800-\udfff]")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+# Letters whose accent Unicode does not split off, and the marks that word processors put in.
+_PLAIN = str.maketrans("øłđħ\u0131\u2018\u2019\u2010\u2011\u2013", "oldhi''---")
 
 
 def storable(text: str) -> str:
-    """File names that are not UTF-8 reach Python as lone surrogates, which SQLite cannot hold."""
-    return _SURROGATES.sub("\ufffd", text)
+    """No database holds the lone surrogates of an undecodable file name, nor PostgreSQL a NUL."""
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def exact_name(name: str) -> str:
@@ -21,11 +24,7 @@ def name_key(name: str) -> str:
     return normalize("NFD", name.strip().casefold())
 
 
-def microchip_key(number: str) -> str:
-    """Without the spaces, dots and dashes that scanners and people put in."""
-    return "".join(filter(str.isalnum, search_key(number)))
-
-
 def search_key(*texts: str) -> str:
-    """Caseless, and the same however an accent was typed."""
-    return normalize("NFKC", "\x1f".join(texts).casefold())
+    """Without letter case or accents."""
+    bare = _ACCENTS.sub("", normalize("NFKD", "\x1f".join(texts)).casefold())
+    return normalize("NFC", bare).translate(_PLAIN)

@@ -1,88 +1,154 @@
-"""The rows of a dog or a photo, as enrolment, merges and imports all handle them."""
+"""The rows of a pet or a photo, as enrolment, merges and imports all handle them."""
 
-import re
+import json
 import secrets
-from dataclasses import astuple
 from typing import Any
 
+from sqlalchemy import ColumnElement, Executable, Row, Select, bindparam, func, select
+
+from petid.datasets.identifiers import ID_ALPHABET, microchip_key, ref_key
 from petid.errors import GalleryError
+from petid.reasons import Reason
 from petid.store.database import Database
-from petid.store.keys import microchip_key, name_key, search_key
-from petid.store.records import NewPhoto, Record
+from petid.store.keys import name_key, search_key
+from petid.store.records import DEFAULTS, FIELDS, NewPhoto, Pet, Values, details_in
+from petid.store.schema import NOSE, features, images, models, pets, photos, revision
 
-_ID_ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # nothing that reads as 0 or 1
-DOG_ID = re.compile(f"D-[{_ID_ALPHABET}]{{8}}")
+MAX_PHOTO_ID = 2**63 - 1
 
-
-def is_taken(database: Database, dog_id: str) -> bool:
-    """Whether a dog has this ID, or would get it back if a merge were undone."""
-    sql = "SELECT 1 FROM dogs WHERE id = ? UNION ALL SELECT 1 FROM merges WHERE dog_id = ?"
-    return bool(database.rows(sql, dog_id, dog_id))
+STANDING = pets.c.holder == ""  # not merged into another record
+_THIS_PET = pets.c.id == bindparam("pet")
 
 
-def new_dog_id(database: Database) -> str:
+def select_pets(*conditions: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+    """A query for `read_pets`."""
+    count = select(func.count()).where(photos.c.pet_id == pets.c.id).scalar_subquery()
+    named = pets.c["id", "enrolled", "details", "version", *FIELDS]
+    return select(*named, count.label("photos")).where(*conditions)
+
+
+# Statements that run for each row of a table are built once: building costs more than running.
+_PET = select_pets(_THIS_PET)
+_HOLDER = select(pets.c.holder).where(_THIS_PET)
+_INSERT_PET, _UPDATE_PET = pets.insert(), pets.update().where(_THIS_PET)
+_COUNT_VERSION = _UPDATE_PET.values(version=pets.c.version + 1)
+_LAST_PHOTO_ID = select(revision.c.last_photo_id)
+_COUNT_ADDITION = revision.update().values(additions=revision.c.additions + 1)
+_COUNT_REWRITE = revision.update().values(rewrites=revision.c.rewrites + 1)
+_INSERT_PHOTO, _INSERT_IMAGES = photos.insert(), images.insert()
+_INSERT_FEATURES = features.insert().values(
+    trait=NOSE,
+    fingerprint=func.coalesce(
+        select(models.c.fingerprint).where(models.c.trait == NOSE).scalar_subquery(), ""
+    ),
+)
+
+
+def read_pets(database: Database, query: Executable, /, **values: object) -> list[Pet]:
+    found = database.rows(query, **values)
+    return [Pet(**row._asdict() | {"details": json.loads(row.details)}) for row in found]
+
+
+def stored_pet(database: Database, pet_id: str) -> Pet:
+    """A record that is known to be there, merged away or not."""
+    return read_pets(database, _PET, pet=pet_id)[0]
+
+
+def holder(database: Database, pet_id: str) -> str | None:
+    """The standing record that this ID leads to: its own, or the one it was merged into."""
+    found = database.value(_HOLDER, pet=pet_id)
+    return None if found is None else found or pet_id
+
+
+def new_pet_id(database: Database) -> str:
     while True:
-        dog_id = "D-" + "".join(secrets.choice(_ID_ALPHABET) for _ in range(8))
-        if not is_taken(database, dog_id):
-            return dog_id
+        pet_id = "D-" + "".join(secrets.choice(ID_ALPHABET) for _ in range(8))
+        if not holder(database, pet_id):
+            return pet_id
 
 
-def insert_dog(database: Database, dog_id: str, record: Record, enrolled: str) -> None:
-    database.run(
-        "INSERT INTO dogs (name, microchip, owner, notes, name_key, microchip_key, search_key,"
-        " id, enrolled) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(*_fields_and_keys(dog_id, record), dog_id, enrolled),
-    )
+def pet_row(pet_id: str, values: Values, enrolled: str) -> dict[str, Any]:
+    return _columns(pet_id, values) | {
+        "id": pet_id,
+        "enrolled": enrolled,
+        "holder": "",
+        "version": 0,
+    }
 
 
-def update_dog(database: Database, dog_id: str, record: Record) -> None:
-    database.run(
-        "UPDATE dogs SET (name, microchip, owner, notes, name_key, microchip_key, search_key)"
-        " = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-        *(*_fields_and_keys(dog_id, record), dog_id),
-    )
+def insert_pet(database: Database, pet_id: str, values: Values, enrolled: str) -> None:
+    database.run(_INSERT_PET, **pet_row(pet_id, values, enrolled))
+
+
+def update_pet(database: Database, pet: Pet, changes: Values) -> None:
+    database.run(_UPDATE_PET, pet=pet.id, **_columns(pet.id, pet.values | changes))
+    if changes.get("species", pet.species) != pet.species:
+        count_rewrite(database)
 
 
 def insert_photo(
     database: Database,
     photo: NewPhoto,
     *,
-    dog_id: str,
+    pet_id: str,
     origin: str,
     added: str,
     wished_id: int = 0,
 ) -> None:
     """The photo gets `wished_id` if that is above every ID so far, and otherwise the next one."""
-    [(last_id,)] = database.rows(
-        "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'photos'"
-    )
-    photo_id, derived = max(wished_id, last_id + 1), photo.derived
+    photo_id, derived = max(wished_id, database.value(_LAST_PHOTO_ID) + 1), photo.derived
+    # SQLite would store NumPy integers as blobs.
+    box = dict(zip(("x0", "y0", "x1", "y1"), map(int, photo.box), strict=True))
     database.run(
-        "INSERT INTO photos (id, dog_id, origin, sha256, source, added, x0, y0, x1, y1, signature)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(photo_id, dog_id, origin, photo.sha256, photo.source, added),
-        *(*map(int, photo.box), derived.signature),  # SQLite would store NumPy integers as blobs
+        _INSERT_PHOTO,
+        id=photo_id,
+        pet_id=pet_id,
+        origin=origin,
+        added=added,
+        **box,
+        sha256=photo.sha256,
+        source=photo.source,
+        taken=photo.taken,
+        signature=derived.signature,
     )
-    database.run("INSERT INTO images VALUES (?, ?, ?)", photo_id, photo.crop, photo.picture)
+    database.run(_INSERT_IMAGES, photo_id=photo_id, crop=photo.crop, picture=photo.picture)
     database.run(
-        "INSERT INTO descriptions VALUES (?, ?, ?)", photo_id, derived.features, derived.ridges
+        _INSERT_FEATURES, photo_id=photo_id, features=derived.features, ridges=derived.ridges
     )
-    database.run("UPDATE revision SET additions = additions + 1")
+    database.run(_COUNT_ADDITION, last_photo_id=photo_id)
+    count_version(database, pet_id)
+
+
+def count_version(database: Database, pet_id: str) -> None:
+    """Tell open pages that the record holds other photos or merges than they show."""
+    database.run(_COUNT_VERSION, pet=pet_id)
 
 
 def count_rewrite(database: Database) -> None:
     """Tell running matchers that what they have loaded is out of date."""
-    database.run("UPDATE revision SET rewrites = rewrites + 1")
+    database.run(_COUNT_REWRITE)
 
 
-def photo_row(database: Database, sql: str, photo_id: int) -> tuple[Any, ...]:
-    """The one row that `sql` finds for a photo."""
-    for row in database.rows(sql, int(photo_id)):
-        return row
-    raise GalleryError(f"there is no photo {photo_id}; it may have been removed, so look again")
+def no_photo(photo_id: int) -> GalleryError:
+    sentence = "there is no photo {photo_id}; it may have been removed, so look again"
+    return GalleryError(Reason("no_photo", sentence, photo_id=photo_id))
 
 
-def _fields_and_keys(dog_id: str, record: Record) -> tuple[str, ...]:
-    fields = astuple(record)
-    keys = name_key(record.name), microchip_key(record.microchip), search_key(dog_id, *fields)
-    return *fields, *keys
+def photo_row(database: Database, query: Executable, photo_id: int) -> Row[*tuple[Any, ...]]:
+    """The one row that `query` finds for the parameter `photo`."""
+    if 0 < int(photo_id) <= MAX_PHOTO_ID:
+        for row in database.rows(query, photo=int(photo_id)):
+            return row
+    raise no_photo(photo_id)
+
+
+def _columns(pet_id: str, values: Values) -> dict[str, str]:
+    fields = {key: values.get(key) or DEFAULTS.get(key, "") for key in FIELDS}
+    searched = (text for key, text in values.items() if text and text != DEFAULTS.get(key))
+    return fields | {
+        "details": json.dumps(details_in(values), ensure_ascii=False),
+        "name_key": name_key(fields["name"]),
+        "microchip_key": microchip_key(fields["microchip"]),
+        "ref_key": ref_key(fields["ref"]),
+        "search_key": search_key(pet_id, *searched),
+    }

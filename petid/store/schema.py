@@ -1,86 +1,177 @@
-"""The gallery's tables, and bringing a file up to them."""
+"""The gallery's tables, the same on SQLite and PostgreSQL.
 
-from petid.errors import GalleryError
-from petid.store.database import Database
-
-APPLICATION_ID = int.from_bytes(b"PtID")
-
-# `origin` is the record that a photo or event was first filed under. A merge leaves it alone,
-# which is what lets the merge be undone. Large values have tables of their own, never scanned.
-_VERSION_1 = """
-CREATE TABLE dogs (
-    id TEXT PRIMARY KEY, enrolled TEXT NOT NULL,
-    name TEXT NOT NULL, microchip TEXT NOT NULL, owner TEXT NOT NULL, notes TEXT NOT NULL,
-    name_key TEXT NOT NULL, microchip_key TEXT NOT NULL, search_key TEXT NOT NULL
-);
-CREATE INDEX dogs_by_name ON dogs (name_key, id);
-CREATE INDEX dogs_by_microchip ON dogs (microchip_key);
-CREATE TABLE photos (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    dog_id TEXT NOT NULL, origin TEXT NOT NULL,
-    sha256 TEXT NOT NULL, source TEXT NOT NULL, added TEXT NOT NULL,
-    x0 INTEGER NOT NULL, y0 INTEGER NOT NULL, x1 INTEGER NOT NULL, y1 INTEGER NOT NULL,
-    signature BLOB NOT NULL
-);
-CREATE INDEX photos_by_dog ON photos (dog_id);
-CREATE INDEX photos_by_digest ON photos (sha256);
-CREATE TABLE images (
-    photo_id INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
-    crop BLOB NOT NULL, picture BLOB
-);
-CREATE TABLE descriptions (
-    photo_id INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
-    features BLOB NOT NULL, ridges BLOB NOT NULL
-);
-CREATE TABLE vectors (
-    photo_id INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE, vector BLOB NOT NULL
-);
-CREATE TABLE events (
-    id INTEGER PRIMARY KEY,
-    origin TEXT NOT NULL, time TEXT NOT NULL, action TEXT NOT NULL, detail TEXT NOT NULL
-);
-CREATE INDEX events_by_origin ON events (origin);
-CREATE TABLE merges (
-    id INTEGER PRIMARY KEY, kept_id TEXT NOT NULL, dog_id TEXT NOT NULL UNIQUE,
-    name TEXT NOT NULL, microchip TEXT NOT NULL, owner TEXT NOT NULL, notes TEXT NOT NULL,
-    enrolled TEXT NOT NULL,
-    gave_microchip TEXT NOT NULL, gave_owner TEXT NOT NULL, gave_notes TEXT NOT NULL
-);
-CREATE INDEX merges_by_kept ON merges (kept_id);
-CREATE TABLE model (fingerprint TEXT NOT NULL, folder BLOB NOT NULL);
-CREATE TABLE adaptation (state BLOB NOT NULL);
-CREATE TABLE revision (additions INTEGER NOT NULL, rewrites INTEGER NOT NULL);
-INSERT INTO revision VALUES (0, 0)
+`origin` is the record that a photo or event is filed under. A merge leaves it alone, which is what
+lets the merge be undone. Large values have tables of their own, which are never scanned. Tables
+of users' text are emptied and refilled to erase it, so no foreign key points at them.
 """
 
-MIGRATIONS = (_VERSION_1,)
-"""Script n takes a file from version n to n + 1. Append to this; never edit a released script."""
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+from petid.store.keys import storable
+from petid.store.records import FIELDS
+
+VERSION = 2
+NOSE = "nose"  # a trait
+
+metadata = MetaData()
 
 
-def stored_version(database: Database) -> int:
-    """The file's schema version, 0 if it is blank. Refuses a file that we must not write to."""
-    [(application, version, tables)] = database.rows(
-        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
-        " FROM pragma_application_id, pragma_user_version"
-    )
-    if application != APPLICATION_ID and (application or version or tables):
-        raise GalleryError(f"{database.path} is not a petid gallery; choose another file")
-    if version > len(MIGRATIONS):
-        raise GalleryError(
-            f"{database.path} was written by a newer petid (schema {version}, and this one reads"
-            f" up to {len(MIGRATIONS)}); upgrade petid"
-        )
-    return int(version)
+class _Text(TypeDecorator[str]):
+    """Takes any Python string, and sorts by code point on either database."""
+
+    impl = Text().with_variant(Text(collation="C"), "postgresql")
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and storable(value)
 
 
-def upgrade(database: Database) -> None:
-    """Run the migrations that the file lacks, all or none."""
-    if stored_version(database) == len(MIGRATIONS):
-        return
-    database.use_write_ahead_log()
-    with database.transaction():
-        for script in MIGRATIONS[stored_version(database) :]:  # another process may have been first
-            for statement in script.split(";"):  # executescript() would commit half-way
-                database.run(statement)
-        database.run(f"PRAGMA application_id = {APPLICATION_ID}")
-        database.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+_Id = BigInteger().with_variant(Integer, "sqlite")  # SQLite numbers the rows of an INTEGER key only
+
+
+def _texts(*names: str, key: bool = False) -> list[Column[str]]:
+    return [Column(name, _Text, nullable=False, primary_key=key) for name in names]
+
+
+def _numbers(*names: str) -> list[Column[int]]:
+    return [Column(name, BigInteger, nullable=False) for name in names]
+
+
+def _bytes(name: str, nullable: bool = False) -> Column[bytes]:
+    return Column(name, LargeBinary, nullable=nullable)
+
+
+def _serial() -> Column[int]:
+    return Column("id", _Id, primary_key=True)
+
+
+def _of_photo() -> Column[Any]:
+    photo = ForeignKey("photos.id", ondelete="CASCADE")
+    return Column("photo_id", _Id, photo, primary_key=True, autoincrement=False)
+
+
+pets = Table(
+    "pets",
+    metadata,
+    *_texts("id", key=True),
+    *_texts("holder"),  # the record that it was merged into, at the end of the chain; else ""
+    *_texts("enrolled", *FIELDS, "details"),  # details are a JSON object
+    *_texts("name_key", "microchip_key", "ref_key", "search_key"),
+    *_numbers("version"),
+    Index("pets_in_order", "holder", "species", "name_key", "id"),
+    Index("pets_by_name", "name_key"),
+    Index("pets_by_microchip", "microchip_key"),
+    Index("pets_by_ref", "ref_key"),
+)
+merges = Table(
+    "merges",
+    metadata,
+    _serial(),
+    *_texts("kept_id", "pet_id", "gave"),  # a JSON object of the text added to each field
+    Index("merges_by_kept", "kept_id"),
+    Index("merges_by_pet", "pet_id", unique=True),
+)
+events = Table(
+    "events",
+    metadata,
+    _serial(),
+    *_texts("uid"),  # the same in every copy of the gallery, so an import knows what is new
+    *_texts("origin", "time", "action", "detail", "actor"),
+    *_texts("fields", "old", "new"),  # a JSON list of the fields changed, and an edit's values
+    *_texts("subject"),  # the other record of a merge, or the start of a photo's digest
+    Index("events_by_origin", "origin"),
+)
+erasures = Table("erasures", metadata, *_texts("id_digest", key=True), *_texts("time"))
+dismissals = Table(  # pairs that a person has looked at: audit findings, lost and found
+    "dismissals",
+    metadata,
+    *_texts("first_id", "second_id", "kind", "subject", key=True),
+    *_texts("time", "actor"),
+)
+
+photos = Table(
+    "photos",
+    metadata,
+    Column("id", _Id, primary_key=True, autoincrement=False),
+    *_texts("pet_id", "origin", "sha256", "source", "added"),
+    *_numbers("x0", "y0", "x1", "y1"),
+    _bytes("signature"),
+    *_texts("taken"),
+    Index("photos_by_pet", "pet_id"),
+    Index("photos_by_origin", "origin"),
+    Index("photos_by_digest", "sha256"),
+)
+images = Table("images", metadata, _of_photo(), _bytes("crop"), _bytes("picture", nullable=True))
+
+features = Table(
+    "features",
+    metadata,
+    _of_photo(),
+    *_texts("trait", key=True),
+    *_texts("fingerprint"),
+    _bytes("features"),
+    _bytes("ridges"),
+)
+vectors = Table("vectors", metadata, _of_photo(), *_texts("trait", key=True), _bytes("vector"))
+adaptations = Table("adaptations", metadata, *_texts("trait", key=True), _bytes("state"))
+models = Table(
+    "models",
+    metadata,
+    *_texts("trait", key=True),
+    *_texts("fingerprint", "model", "thresholds"),
+    _bytes("folder"),
+    Column("bundled", Boolean, nullable=False),
+)
+model_files = Table(  # for servers that share the database and no disk
+    "model_files", metadata, *_texts("model", "name", key=True), _bytes("content")
+)
+revision = Table(  # one row, which every write locks first
+    "revision",
+    metadata,
+    *_numbers("schema_version", "additions", "rewrites", "last_photo_id"),
+    *_numbers("written", "log_base"),  # see `sqlite.SqliteFile`
+)
+
+accounts = Table(
+    "accounts", metadata, *_texts("name", key=True), *_texts("role", "password_hash", "created")
+)
+tokens = Table(
+    "tokens",
+    metadata,
+    *_texts("digest", key=True),
+    Column("account", _Text, ForeignKey("accounts.name", ondelete="CASCADE"), nullable=False),
+    *_texts("kind", "created", "expires"),
+)
+claims = Table(  # a row for each photo that was checked
+    "claims",
+    metadata,
+    _serial(),
+    *_texts("origin", "case_number", "time", "actor", "sha256", "source", "fingerprint"),
+    *_texts("verdict", "result"),  # the result is a JSON object
+    _bytes("signature"),
+    _bytes("picture", nullable=True),
+    Index("claims_by_origin", "origin"),
+    Index("claims_by_digest", "sha256"),
+)
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    *_texts("account", "key", key=True),
+    *_texts("request_digest", "time", "origin", "response"),
+    *_numbers("status"),
+)

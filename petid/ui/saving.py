@@ -37,7 +37,7 @@ def save(
     doubts = registry.doubts(captures, dog_id=dog_id, microchip=record.microchip)
     needed = stamp(captures, dog_id or "", *doubts)
     if doubts and consent != needed:
-        return Question(doubts, dog, needed)
+        return Question([*doubts], dog, needed)
     done = registry.enroll(record, captures, dog_id=dog_id, new=not dog, force=True)
     who, photos = f"{done.dog.name} ({done.dog.id})", counted(done.added, "photo")
     outcome = f"Enrolled {who} with {photos}." if done.new else f"Added {photos} to {who}."

@@ -36,7 +36,9 @@ def test_from_a_folder_twice_adds_nothing(petid, photos):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("enroll Bella", "name and photos"),
+        ("enroll", "name and photos"),
+        ("enroll new/1.jpg", "the dog's name"),
+        ("enroll Bella --microchip 9.85112E+14", "rounded"),
         ("enroll '' new/1.jpg", "name is empty"),
         ("enroll Bella gone.jpg", "does not exist"),
         ("enroll Bella empty.jpg", "the file is empty"),

@@ -13,7 +13,7 @@ def dogs(petid, table, gallery):
 
 def test_list_edit_and_show_keep_text_as_text(petid, refused, table, dogs):
     header = petid("gallery list --csv").stdout.splitlines()[0]
-    assert header == "dog,photos,dog_id,microchip,owner,notes,enrolled"
+    assert header.startswith("dog,photos,dog_id,microchip,owner,notes,enrolled,ref,")
     petid("gallery edit bella --microchip 007 --name", "=[/b]:dog:", "--notes", "\x1b]0;x\x07")
     assert dogs("--search 007") == {"'=[/b]:dog:": "1"}
     shown = petid("gallery show", "=[/b]:dog:").stdout
@@ -34,8 +34,8 @@ def test_merge_and_undo(petid, dogs):
 def test_remove(petid, refused, table, dogs):
     photo = table(petid("gallery show Max --csv"))[0]["photo_id"]
     assert "not Luna's" in refused("gallery remove Luna --photo", photo)
-    petid("gallery remove --photo", photo)
-    petid("gallery remove Bella")
+    petid("gallery remove -y --photo", photo)
+    petid("gallery remove Bella --yes")
     assert dogs() == {"Luna": "1", "Max": "0"}
     assert table(petid("gallery show Max --csv"))[0]["photo_id"] == ""
 
@@ -49,8 +49,8 @@ def test_remove_asks_on_a_terminal(petid, dogs, monkeypatch):
 
 
 def test_audit(petid, table, gallery):
-    petid("gallery remove Max")
-    petid("gallery remove Luna")
+    petid("gallery remove Max -y")
+    petid("gallery remove Luna -y")
     assert "0 findings" in petid("gallery audit").stderr
     petid("enroll Twin dogs/Bella --cropped --force")
     assert "Twin (" in petid("gallery audit").stdout
@@ -64,6 +64,6 @@ def test_export_import_and_reindex(petid, refused, table, gallery, dogs):
     assert "a gallery" in refused("gallery export", gallery)
     petid("gallery export backup.zip")
     (summary,) = table(petid("gallery import backup.zip --gallery other.db --csv"))
-    assert summary == {"dogs_added": "3", "photos_added": "3", "dogs_present": "0"}
+    assert list(summary.items())[:3] == [("dogs_added", "3"), ("photos_added", "3"), ("dogs_present", "0")]
     assert "3 photos" in petid("gallery reindex --gallery other.db --model bundled").stderr
     assert dogs("--gallery other.db") == dogs()

@@ -49,9 +49,9 @@ def test_a_folder_per_dog(tmp_path, put):
         NosePhoto(twin, "007", a),
         NosePhoto(orphan, "Rex"),
     ]
-    assert read_enrolments(tmp_path) == [
-        Enrolment("007", "007", (a, twin)),
-        Enrolment("Rex", "Rex", (orphan,)),
+    assert read_enrolments(tmp_path).pets == [
+        Enrolment({"name": "007"}, (a, twin)),
+        Enrolment({"name": "Rex"}, (orphan,)),
     ]
 
 
@@ -65,7 +65,7 @@ def test_the_challenge_table(tmp_path, put):
     (table,) = put("train_data.csv", text="dog ID,nose print image\nNA,A*1.jpg\nNA,A*1-0.jpg\n")
     expected = [NosePhoto(a, "NA"), NosePhoto(twin, "NA", a)]
     assert read_noses(tmp_path) == read_noses(table) == expected
-    assert read_enrolments(tmp_path) == [Enrolment("NA", "NA", (a, twin))]
+    assert read_enrolments(tmp_path).pets == [Enrolment({"ref": "NA"}, (a, twin), row=2)]
 
 
 @pytest.mark.parametrize(
@@ -93,11 +93,11 @@ def test_rows_group_by_id_then_microchip_then_name(put):
 ,Rex,f.jpg,n/a,,
 ,Max,g.jpg,n/a,,
 """
-    assert read_enrolments(*put("dogs.csv", text=text)) == [
-        Enrolment("007", "Bella", (a, b, c), "111", "Ann", "shy\nbites"),
-        Enrolment("985 112", "Bella", (d, e), "985 112"),
-        Enrolment("Rex", "Rex", (f,)),
-        Enrolment("Max", "Max", (g,)),
+    assert read_enrolments(*put("dogs.csv", text=text)).pets == [
+        Enrolment({"ref": "007", "name": "Bella", "microchip": "111", "owner": "Ann", "notes": "shy\nbites"}, (a, b, c), row=2),
+        Enrolment({"name": "Bella", "microchip": "985 112"}, (d, e), row=4),
+        Enrolment({"name": "Rex"}, (f,), row=6),
+        Enrolment({"name": "Max"}, (g,), row=7),
     ]
 
 
@@ -112,7 +112,7 @@ def test_rows_group_by_id_then_microchip_then_name(put):
         (",Rex,a,,\n,Max,a,,", "row 3: row 2 gives a to another dog"),
         (",Rex,a,9.85E+14,", "row 2: a spreadsheet has turned the microchip"),
         ("1.0,Rex,a,,", "row 2: a spreadsheet has turned the id"),
-        (",,a,11,", "row 2: no dog is named"),
+        (",,a,,", "row 2: no dog is named"),
         (",Rex,.,,", "row 2: the folder '.' holds no photos"),
     ],
 )
@@ -125,8 +125,9 @@ def test_doubtful_rows_are_named(put, rows, message):
 def test_a_table_written_by_petid_reads_back(put, name):
     row = ["007", name, "-a.jpg", "085112345678901", "+44 20 7946", "@vet\nsaid 'ok' "]
     text = table_text(["id", "name", "photo", "microchip", "owner", "notes"], [row])
-    expected = Enrolment("007", name, put("-a.jpg"), *row[3:])
-    assert read_enrolments(*put("dogs.csv", text=text)) == [expected]
+    fields = {"ref": "007", "name": name, "microchip": row[3], "owner": row[4], "notes": row[5]}
+    expected = Enrolment(fields, put("-a.jpg"), row=2)
+    assert read_enrolments(*put("dogs.csv", text=text)).pets == [expected]
 
 
 def test_boxes_polygons_and_photos_without_a_nose(tmp_path, put):

@@ -79,9 +79,9 @@ def test_a_doubtful_table_names_the_row_and_cause(read, text, message):
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_other_encodings_say_how_to_save(read, encoding):
-    with pytest.raises(TableError, match="CSV UTF-8"):
-        read("dog ID\nZoé\n", encoding)
+def test_the_encodings_of_excel_on_windows_are_read(read, encoding):
+    text = "dog ID\nZoé\nO\u2019Brien\n"
+    assert read(text, encoding) == read(text) != read("dog ID\nZoe\nO'Brien\n")
 
 
 def test_oversized_tables_are_refused(read, monkeypatch):

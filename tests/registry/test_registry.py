@@ -168,7 +168,7 @@ def test_a_gallery_keeps_its_model_until_reindexed(quick_nose_model, tmp_path):
     for group in ("upright", "ridges", "prior"):
         arrays |= grouped(group, quick_nose_model.weights(group))
     second = Model(replace(quick_nose_model.card, labels=["other"]), arrays)
-    with Registry(model=second) as wrong, pytest.raises(ModelError, match="reindex"):
+    with Registry(model=second) as wrong, pytest.raises(ModelError, match="was built with"):
         ask(wrong, draw_nose(1, 2))
     with Registry() as running, Registry() as mover:
         before = ask(running, draw_nose(1, 2))

@@ -1,6 +1,6 @@
 import pytest
 
-from petid.store.gallery import Gallery
+from tests.store.samples import Gallery
 
 
 @pytest.fixture

@@ -3,8 +3,23 @@
 import time
 from hashlib import sha256
 
-from petid.store.gallery import Gallery
+from petid.registry.editing import EditableGallery
+from petid.store import writes
 from petid.store.records import Derived, NewPhoto, Record
+
+
+class Gallery(EditableGallery):
+    """Takes photos that no model has seen."""
+
+    def add_dog(self, record, photos=()):
+        with self.transaction():
+            pet_id = writes.add_pet(self.database, record.values)
+            self.add_photos(pet_id, photos)
+            return self.pet(pet_id)
+
+    def add_photos(self, pet_id, photos):
+        with self.transaction():
+            return writes.add_photos(self.database, self.pet(pet_id).id, photos)
 
 
 def derive(images):

@@ -8,11 +8,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from petid.errors import GalleryError, OutputError
-from petid.store import archive_reader, database
-from petid.store.archive import export_archive, import_archive
-from petid.store.gallery import Gallery
+from petid.store import archive_reader, sqlite
+from petid.store.archive_import import import_archive
+from petid.store.archive_writer import export_archive
 from petid.store.records import ImportSummary, Record
-from tests.store.samples import contents, derive, photo
+from tests.store.samples import Gallery, contents, derive, photo
 
 TEXT = st.text(max_size=12) | st.text("'\"=+-@,;\\/. \t\r\n\0\ufeff1é", max_size=6)
 RECORDS = st.builds(Record, TEXT.filter(str.strip), TEXT, TEXT, TEXT)
@@ -62,14 +62,14 @@ def test_everything_survives_export_and_import(dogs, merges):
             kept = []
             for choice in merges[: max(len(ids) - 1, 0)]:
                 other = ids.pop(choice % len(ids))
-                kept.append(old.merge(ids[choice % len(ids)], other).id)
+                kept.append(old.merge(ids[choice % len(ids)], other, force=True).id)
         archive = Path(folder, "out.zip")
         assert export_archive(old, archive) == len(ids)
         assert import_archive(new, archive, derive) == ImportSummary(len(ids), old.photo_count(), 0)
         assert import_archive(new, archive, derive) == ImportSummary(0, 0, len(ids))
         assert contents(new) == contents(old)
         for dog_id in reversed(kept):
-            assert new.unmerge(dog_id) == old.unmerge(dog_id)
+            assert new.unmerge(dog_id, force=True) == old.unmerge(dog_id, force=True)
             assert (new.dogs(), new.derived.members()) == (old.dogs(), old.derived.members())
 
 
@@ -105,35 +105,8 @@ def test_interruptions_leave_the_earlier_archive_and_the_gallery_whole(gallery, 
     assert (empty.count(), empty.photo_count()) == (0, 0)
 
 
-def test_import_brings_back_only_what_is_missing(gallery, archive):
-    rex = gallery.find("Rex")
-    gallery.remove(rex.id)
-    gallery.remove_photo(1)
-    assert import_archive(gallery, archive, derive) == ImportSummary(1, 2, 1)
-    assert gallery.find("Rex") == rex
-    assert [member[0] for member in gallery.derived.members()] == [2, 4, 5]
-    assert gallery.history(gallery.find("../Bella").id)[-1].action == "photo imported"
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda gallery, rex: gallery.edit(rex, owner="Ann"),
-        lambda gallery, rex: gallery.merge(gallery.add_dog(Record("Rex"), []).id, rex),
-    ],
-)
-def test_a_record_that_differs_stops_the_import(gallery, archive, change):
-    rex = gallery.find("Rex").id
-    gallery.remove(gallery.find("../Bella").id)
-    change(gallery, rex)
-    before = contents(gallery)
-    with pytest.raises(GalleryError, match=f"differ on {rex}"):
-        import_archive(gallery, archive, derive)
-    assert contents(gallery) == before
-
-
-def test_others_may_write_while_deriving_but_not_the_same_records(archive, empty, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0)
+def test_others_may_write_while_deriving(archive, empty, monkeypatch):
+    monkeypatch.setattr(sqlite, "LOCK_WAIT_SECONDS", 0)
 
     def derive_while(change):
         def meddling(crops):
@@ -143,18 +116,19 @@ def test_others_may_write_while_deriving_but_not_the_same_records(archive, empty
 
         return meddling
 
-    with pytest.raises(GalleryError, match="changed during the import"):
-        import_archive(empty, archive, derive_while(lambda g: import_archive(g, archive, derive)))
+    import_archive(empty, archive, derive_while(lambda g: import_archive(g, archive, derive)))
+    assert (empty.count(), empty.photo_count()) == (2, 3)
     for dog in empty.dogs():
         empty.remove(dog.id)
-    import_archive(empty, archive, derive_while(lambda g: g.add_dog(Record("Fido"), [photo("f")])))
+    meddling = derive_while(lambda g: g.add_dog(Record("Fido"), [photo("f")]))
+    import_archive(empty, archive, meddling, restore_erased=True)
     assert (empty.count(), empty.photo_count()) == (3, 4)
 
 
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("petid-archive.json", lambda _: b'{"format_version": 2}', "newer petid"),
+        ("petid-archive.json", lambda _: b'{"format_version": 3}', "newer petid"),
         ("petid-archive.json", lambda _: b"[]", "no format version"),
         ("petid-archive.json", lambda _: None, "missing"),
         ("../escape.jpg", lambda _: b"x", "outside"),

@@ -2,13 +2,13 @@ import multiprocessing
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import text
 
 from petid.errors import GalleryError
-from petid.store import database
-from petid.store.gallery import Gallery
+from petid.store import sqlite
 from petid.store.records import Record
 from tests.store import samples
-from tests.store.samples import contents, photo
+from tests.store.samples import Gallery, contents, photo
 
 
 def test_a_failed_transaction_undoes_everything_in_it(gallery):
@@ -57,7 +57,7 @@ def test_four_writers_and_four_readers_create_and_share_one_file(tmp_path):
 
 
 def test_a_lock_held_too_long_is_explained(gallery, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(sqlite, "LOCK_WAIT_SECONDS", 0.1)
     with gallery.transaction(), Gallery(gallery.path) as other:
         assert other.count() == 0
         with pytest.raises(GalleryError, match="locked by another program"):
@@ -71,14 +71,15 @@ def test_a_lock_held_too_long_is_explained(gallery, monkeypatch):
 def test_a_full_or_read_only_disk_leaves_the_gallery_as_it_was(gallery, pragma, message):
     gallery.add_dog(Record("Bella"), [photo("a")])
     before = contents(gallery)
-    gallery.database.rows(f"PRAGMA {pragma}")
+    with gallery.database.snapshot() as connection:
+        connection.exec_driver_sql(f"PRAGMA {pragma}").close()
     with pytest.raises(GalleryError, match=message):
         gallery.add_dog(Record("Rex"), [photo("b", repeats=50_000)])
     assert contents(gallery) == before
 
 
 def test_carrying_on_after_a_full_disk_cannot_commit_half_a_transaction(gallery):
-    gallery.database.rows("PRAGMA max_page_count = 1")
+    gallery.database.rows(text("PRAGMA max_page_count = 1"))
     with pytest.raises(GalleryError, match="earlier error"), gallery.transaction():
         gallery.add_dog(Record("Bella"), [])
         with pytest.raises(GalleryError, match="disk is full"):

@@ -1,8 +1,12 @@
+from functools import partial
+
 import pytest
 
 from petid.errors import GalleryError
-from petid.store.records import Derived, Record
+from petid.store.records import BoundModel, Derived, Record
 from tests.store.samples import photo
+
+NEW = BoundModel("new", "weights", "/models/new", True, "thresholds")
 
 
 def test_derived_data_is_read_in_the_order_asked(gallery):
@@ -25,11 +29,11 @@ def test_a_reindex_replaces_the_model_and_all_that_it_made(gallery):
     derived = gallery.derived
     assert (derived.model(), derived.adaptation()) == (None, None)
     gallery.add_dog(Record("Bella"), [photo("a"), photo("b")])
-    derived.set_model("old", "/models/old")
+    derived.set_model(BoundModel("old", "old", "/models/old", False))
     derived.set_vectors([(1, b"old"), (2, b"old")])
-    derived.set_model("new", "/models/new")
-    derived.replace(1, Derived(b"f", b"r", b"s"))
-    assert derived.model() == ("new", "/models/new")
+    derived.set_model(NEW)
+    derived.replace(1, Derived(b"f", b"r", b"s"), "new")
+    assert derived.model() == NEW
     assert (derived.features([1]), derived.ridges([1])) == ([b"f"], [b"r"])
     assert derived.members()[0][3:] == (b"s", None)
     derived.set_adaptation(b"fitted")
@@ -53,12 +57,15 @@ def test_the_revision_tells_additions_from_rewrites(gallery):
     assert moves(gallery.edit, keep, name="Bella") == set()
     for change in [
         (derived.set_vectors, [(3, b"second")]),
+        (partial(gallery.edit, species="cat"), keep),
+        (partial(gallery.edit, species="dog"), keep),
+        (gallery.move_photo, 3, other),
         (gallery.merge, keep, other),
         (gallery.unmerge, keep),
         (gallery.remove_photo, 1),
         (gallery.remove, other),
         (derived.set_adaptation, b"fitted"),
-        (derived.set_model, "new", "/models/new"),
-        (derived.replace, 3, Derived(b"", b"", b"")),
+        (derived.set_model, NEW),
+        (derived.replace, 3, Derived(b"", b"", b""), "new"),
     ]:
         assert moves(*change) == {"rewrites"}, change

@@ -1,10 +1,9 @@
 import random
 import re
 
-from petid.store import database
-from petid.store.gallery import Gallery
+from petid.store import sqlite
 from petid.store.records import Record
-from tests.store.samples import photo
+from tests.store.samples import Gallery, photo
 
 
 def on_disk(gallery):
@@ -21,7 +20,7 @@ def test_a_removed_dog_leaves_no_bytes_while_the_gallery_is_open_elsewhere(galle
     dog, absorbed = secret_dog(gallery), secret_dog(gallery, "secret twin")
     gallery.derived.set_vectors([(gallery.photos(dog.id)[0].id, b"secret vector")])
     gallery.edit(dog.id, name="secret alias")
-    gallery.merge(dog.id, absorbed.id)
+    gallery.merge(dog.id, absorbed.id, force=True)
     with Gallery(gallery.path) as elsewhere:
         assert b"secret twin owner" in on_disk(gallery)
         with gallery.transaction():
@@ -58,7 +57,7 @@ def test_records_that_moved_between_pages_leave_no_stale_copy(gallery):
 
 
 def test_erasure_held_up_by_a_long_read_finishes_afterwards(gallery, monkeypatch):
-    monkeypatch.setattr(database, "ERASE_WAIT_SECONDS", 0)
+    monkeypatch.setattr(sqlite, "ERASE_WAIT_SECONDS", 0)
     dog = secret_dog(gallery)
     with Gallery(gallery.path) as reader:
         with reader.snapshot():

@@ -3,9 +3,8 @@ import re
 import pytest
 
 from petid.errors import GalleryError
-from petid.store.gallery import Gallery
 from petid.store.records import Photo, Record
-from tests.store.samples import contents, photo
+from tests.store.samples import Gallery, contents, photo
 
 
 def names(dogs):
@@ -93,7 +92,8 @@ def test_every_change_is_in_the_history(gallery):
     assert [(event.action, event.detail) for event in gallery.history(dog.id)] == [
         ("enrolled", "Bela"),
         ("photo added", "a.jpg"),
-        ("edited", 'name from "Bela" to "Bella"; owner'),
+        ("edited", 'name from "Bela" to "Bella"'),
+        ("edited", "owner cleared"),
         ("photo removed", "a.jpg"),
     ]
 

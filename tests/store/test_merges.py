@@ -14,7 +14,7 @@ def test_a_merge_loses_no_field_and_can_be_undone(gallery):
     other = gallery.add_dog(Record("Stray", "002", "Ann", "limps"), [photo("a"), photo("b")])
     photos, history = gallery.photos(other.id), gallery.history(other.id)
 
-    merged = gallery.merge(keep.id, other.id)
+    merged = gallery.merge(keep.id, other.id, force=True)
     notes = f"shy\nMerged from {other.id}, name: Stray; microchip: 002; notes: limps"
     assert (merged.record, merged.photos) == (Record("Bella", "001", "Ann", notes), 3)
     assert gallery.dogs() == [merged]

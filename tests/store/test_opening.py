@@ -7,9 +7,9 @@ import pytest
 
 from petid.errors import GalleryError
 from petid.store import schema
-from petid.store.gallery import Gallery, default_gallery_path
-from petid.store.records import Dog, Record
-from tests.store.samples import photo
+from petid.store.gallery import default_gallery_path
+from petid.store.records import BoundModel, Dog, Record
+from tests.store.samples import Gallery, photo
 
 VERSION_1 = Path(__file__).with_name("version_1.sql").read_text()
 
@@ -29,8 +29,8 @@ def test_the_default_path_follows_the_environment(tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == [gallery.path]
 
 
-def test_a_missing_gallery_says_how_to_enrol(tmp_path):
-    with pytest.raises(GalleryError, match="petid enroll"):
+def test_a_missing_gallery_is_not_made(tmp_path):
+    with pytest.raises(GalleryError, match="no gallery at"):
         Gallery(tmp_path / "missing.db")
     assert not list(tmp_path.iterdir())
 
@@ -67,18 +67,17 @@ def test_a_folder_or_an_impossible_place_is_refused(gallery):
         Gallery(gallery.path / "inside.db", create=True)
 
 
-@pytest.mark.parametrize("later", [(), ("CREATE TABLE later (value)",)])
-def test_a_version_1_gallery_opens_whole(tmp_path, monkeypatch, later):
-    monkeypatch.setattr(schema, "MIGRATIONS", schema.MIGRATIONS + later)
+def test_a_version_1_gallery_opens_whole(tmp_path):
     with Gallery(build(tmp_path / "old.db", VERSION_1)) as gallery:
-        assert schema.stored_version(gallery.database) == len(schema.MIGRATIONS)
+        assert gallery.database.stored_version() == schema.VERSION
         bella = Dog("D-AAAAAAAA", "Bella", "007", "Ann", "", 2, "2025-01-01T10:00:00+00:00")
         assert gallery.dogs("ANN") == gallery.named("Bella") == [bella]
         assert [stored.box for stored in gallery.photos(bella.id)] == [(1, 2, 3, 4), (5, 6, 7, 8)]
         assert [gallery.crop(1), gallery.picture(1), gallery.picture(2)] == [b"\3", b"\4", b"\5"]
         assert [e.action for e in gallery.history(bella.id)] == ["enrolled", "enrolled", "merged"]
         derived = gallery.derived
-        assert (derived.model(), derived.adaptation()) == (("abc", "/models/nose"), b"\x0b")
+        assert derived.model() == BoundModel("abc", "abc", "/models/nose", bundled=False)
+        assert derived.adaptation() == b"\x0b"
         assert derived.members()[0] == (1, bella.id, "aa", b"\1", b"\x0a")
         assert derived.features([1]) + derived.ridges([1]) == [b"\6", b"\7"]
         assert gallery.unmerge(bella.id).photos == 1

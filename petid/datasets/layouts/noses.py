@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,7 +34,7 @@ def read_noses(path: Path) -> list[NosePhoto]:
     if table := find_table(path):
         labelled = [
             (photo, row[ID] or row[NAME])
-            for row, photos in read_dog_rows(table)
+            for row, photos in _read_dog_rows(table)
             for photo in photos
         ]
     else:
@@ -52,25 +51,26 @@ def read_noses(path: Path) -> list[NosePhoto]:
 
 
 def find_table(path: Path) -> Path | None:
-    """The table that `path` is or holds: train_data.csv, or a CSV file beside images/."""
+    """The table that `path` is or holds: train_data.csv, or a table beside images/."""
     if not path.is_dir():
         return path
-    tables = sorted(path.glob("[!.]*.[cC][sS][vV]"))
+    tables = sorted(t for t in path.glob("[!.~]*") if t.suffix.lower() in (".csv", ".xlsx"))
     for table in tables:
         if table.name.lower() == "train_data.csv":
             return table
     if not tables or not (path / "images").is_dir():
         return None
+    tables = [table for table in tables if table.suffix.lower() == ".csv"] or tables
     if len(tables) > 1:
         raise InputError(f"{path} holds {len(tables)} tables; name the one to read")
     return tables[0]
 
 
-def read_dog_rows(table: Path, more: Sequence[Column] = ()) -> list[tuple[Row, list[Path]]]:
+def _read_dog_rows(table: Path) -> list[tuple[Row, list[Path]]]:
     """Each row of a table of dogs, with the photos that it names; some may not exist."""
     resolver = PhotoResolver(table.parent, table.parent / "images")
     rows = []
-    for row in read_table(table, (NAME, ID, PHOTO, *more)):
+    for row in read_table(table, (NAME, ID, PHOTO)):
         if not (row.identifier(ID) or row.identifier(NAME)):
             raise row.error("no dog is named; fill in a column headed 'dog' or 'dog ID'")
         path = resolver.resolve(row[PHOTO])

@@ -76,4 +76,4 @@ class EnrolTab:
 
 
 def _record(*fields: str | None) -> Record:
-    return Record(*((field or "").strip() for field in fields))
+    return Record(*((field or "").strip() for field in fields))  # type: ignore[arg-type]

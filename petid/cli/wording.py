@@ -1,0 +1,23 @@
+"""The core's reasons with what to type next, by code. {plain} is the core's own sentence."""
+
+WORDING = {
+    "no_gallery": "{plain}; start one with `petid enroll NAME PHOTO`",
+    "no_pet": "{plain}; `petid gallery list` shows who is enrolled",
+    "merged_away": "{plain}; use that ID",
+    "namesakes": "{plain}; choose one with --id, or enrol another with --new",
+    "id_and_new": "--id adds to a dog and --new starts another; give one of them",
+    "doubts_not_enrolled": (
+        "{plain}. Add to a dog with --id ID, start another of the same name with --new, "
+        "or go ahead as you are with --force"
+    ),
+    "doubts_not_changed": "{plain}. Go ahead all the same with --force",
+    "field_differs": (
+        "{plain}; change it with `petid gallery edit`, or enrol another dog with --new"
+    ),
+    "other_model": (
+        "{plain}; leave out --model, or move it over with `petid gallery reindex --model`"
+    ),
+    "bad_archive": (
+        "cannot import {path}: {cause}; use a zip just as `petid gallery export` wrote it"
+    ),
+}
