@@ -34,7 +34,7 @@ def read_tables(
     return Tables(
         records=[RecordRow(pet.id, pet.values, pet.enrolled) for pet in found],
         photos=[
-            PhotoRow(*[photo_id, *cells, *entry_names(photo_id, pet_id), taken])
+            PhotoRow(photo_id, *cells, *entry_names(photo_id, pet_id), taken)  # type: ignore[call-arg]
             for photo_id, pet_id, taken, *cells in database.rows(_PHOTOS)
         ],
         history=history.read(database),

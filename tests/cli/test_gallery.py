@@ -64,6 +64,10 @@ def test_export_import_and_reindex(petid, refused, table, gallery, dogs):
     assert "a gallery" in refused("gallery export", gallery)
     petid("gallery export backup.zip")
     (summary,) = table(petid("gallery import backup.zip --gallery other.db --csv"))
-    assert list(summary.items())[:3] == [("dogs_added", "3"), ("photos_added", "3"), ("dogs_present", "0")]
+    assert list(summary.items())[:3] == [
+        ("dogs_added", "3"),
+        ("photos_added", "3"),
+        ("dogs_present", "0"),
+    ]
     assert "3 photos" in petid("gallery reindex --gallery other.db --model bundled").stderr
     assert dogs("--gallery other.db") == dogs()

@@ -94,7 +94,17 @@ def test_rows_group_by_id_then_microchip_then_name(put):
 ,Max,g.jpg,n/a,,
 """
     assert read_enrolments(*put("dogs.csv", text=text)).pets == [
-        Enrolment({"ref": "007", "name": "Bella", "microchip": "111", "owner": "Ann", "notes": "shy\nbites"}, (a, b, c), row=2),
+        Enrolment(
+            {
+                "ref": "007",
+                "name": "Bella",
+                "microchip": "111",
+                "owner": "Ann",
+                "notes": "shy\nbites",
+            },
+            (a, b, c),
+            row=2,
+        ),
         Enrolment({"name": "Bella", "microchip": "985 112"}, (d, e), row=4),
         Enrolment({"name": "Rex"}, (f,), row=6),
         Enrolment({"name": "Max"}, (g,), row=7),

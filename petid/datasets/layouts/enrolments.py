@@ -131,7 +131,7 @@ class _Layout:
     def read(self, row: Row) -> Enrolment:
         ref, chip = row.identifier(self._ref), row.identifier(_MICROCHIP)
         fields = {
-            "name": row.identifier(_NAME),
+            "name": row[_NAME] if ref else row.identifier(_NAME),
             "ref": ref if ref_key(ref) else "",
             "microchip": chip if microchip_key(chip) else "",
             "owner": row[_OWNER],
