@@ -85,9 +85,8 @@ def identify(
             copied = (Reason("reused_photo", reuse),) if reuse else ()
             if not capture.print:
                 return Match(capture, "retake", reasons=copied + advice, copy_of=copy_of)
-            return Match(
-                capture, verdict, candidates[:top], copied + remarks + advice, limits, copy_of
-            )  # type: ignore[arg-type]
+            reasons = copied + remarks + advice
+            return Match(capture, verdict, candidates[:top], reasons, limits, copy_of)  # type: ignore[arg-type]
 
         return [result(capture) for capture in captures]
 
