@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from petid.cli.models import fetch_models
-from petid.cli.options import GalleryFile
+from petid.cli.options import GalleryFile, ModelFolder
 
 
 def ui(
@@ -17,6 +17,7 @@ def ui(
     lan: Annotated[
         bool, Option("--lan", help="Also serve phones on this network, with TLS and a password.")
     ] = False,
+    model: ModelFolder = None,
 ) -> None:
     """Serve the app for your browser.
 
@@ -24,8 +25,9 @@ def ui(
     Example:
       petid ui --gallery shelter.db --port 7860
     """
+    from petid.cli.meter import meter
     from petid.server.launch import launch
 
     fetch_models()
     # Not `say`, which would spell out the line breaks of a QR code.
-    launch(gallery, port, lan, lambda text: print(text, file=sys.stderr, flush=True))
+    launch(gallery, port, lan, lambda text: print(text, file=sys.stderr, flush=True), model, meter)

@@ -11,6 +11,8 @@ from petid import __version__
 from petid.atomic import replacing
 from petid.matching.verdict import FALSE_MATCH_RATE
 from petid.media.decode import Pixels, encode_jpeg, shrink
+from petid.reports.answers import sentence
+from petid.reports.error_rates import error_rates
 
 
 def embed(image: bytes, kind: str) -> str:
@@ -22,22 +24,25 @@ def embed_pixels(pixels: Pixels, longest: int) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def templates_of(package: str) -> Environment:
+    """Autoescaping, so that users' text stays text."""
     environment = Environment(
-        loader=PackageLoader("petid.reports"),
+        loader=PackageLoader(package),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["percent"] = lambda share: f"{100 * share:.3g}%"
-    environment.globals.update(version=__version__, default_rate=FALSE_MATCH_RATE)
+    environment.filters.update(percent=lambda share: f"{100 * share:.3g}%", sentence=sentence)
+    environment.globals.update(
+        version=__version__, default_rate=FALSE_MATCH_RATE, error_rates=error_rates
+    )
     return environment
 
 
 def render(template: str, **values: object) -> str:
     made = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
-    page = _environment().get_template(template).render(made=made, **values)
+    page = templates_of("petid.reports").get_template(template).render(made=made, **values)
     return page.encode(errors="backslashreplace").decode()  # file names may not be Unicode
 
 

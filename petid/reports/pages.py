@@ -8,13 +8,21 @@ from typing import Any
 
 from petid.errors import PhotoError
 from petid.evaluation.result import Evaluation
-from petid.matching.verdict import FALSE_MATCH_RATE
+from petid.matching.verdict import FALSE_MATCH_RATE, Limits
 from petid.media.decode import Pixels, read_photo, resize
 from petid.models.folder import Model
 from petid.registry.capture import Capture
 from petid.registry.comparing import ridge_evidence
 from petid.registry.registry import Registry
-from petid.registry.results import Comparison, Evidence, Finding, Match
+from petid.registry.results import Candidate, Comparison, Evidence, Finding, Match
+from petid.reports.answers import (
+    Answer,
+    evidence_caption,
+    finding_heading,
+    pair_heading,
+    pair_remarks,
+    photo_remarks,
+)
 from petid.reports.evidence import draw_boxes, draw_evidence
 from petid.reports.figures import Table
 from petid.reports.html import embed, embed_pixels, render
@@ -31,7 +39,7 @@ type Shown = dict[str, Any]  # what a template is given
 
 def _query(capture: Capture) -> Shown:
     image = None if capture.failed else embed_pixels(draw_boxes(capture), _PHOTO)
-    return {"name": capture.photo, "sha256": capture.sha256, "image": image, "added": ""}
+    return {"name": capture.photo, "sha256": capture.sha256, "image": image}
 
 
 def _enrolled(registry: Registry, photo: Photo) -> Shown:
@@ -39,13 +47,31 @@ def _enrolled(registry: Registry, photo: Photo) -> Shown:
     return {"name": photo.source, "sha256": photo.sha256, "image": image, "added": photo.added}
 
 
-def _evidence(evidence: Evidence) -> Shown:
+def show_evidence(evidence: Evidence, score: float | None, limits: Limits | None) -> Shown:
     image = embed_pixels(draw_evidence(evidence), _EVIDENCE)
-    return {"image": image, "points": len(evidence.first_points)}
+    return {"image": image, "caption": evidence_caption(evidence, score, limits)}
+
+
+def show_finding(registry: Registry, finding: Finding) -> Shown | None:
+    """Only a finding that has a score rests on the noses."""
+    if finding.limits is None:
+        return None
+    return show_evidence(registry.evidence(finding), finding.score, finding.limits)
+
+
+def show_comparison(comparison: Comparison, model: Model) -> Shown | None:
+    first, second = comparison.first.crop, comparison.second.crop
+    if first is None or second is None:
+        return None
+    return show_evidence(ridge_evidence(first, second, model), comparison.score, comparison.limits)
 
 
 class MatchReport:
-    """Takes matches one by one and keeps none of their pixels, so that they can be streamed."""
+    """Takes matches one by one and keeps none of their pixels, so that they can be streamed.
+
+    A report may go to a claimant, so it names only the records that its finding is about, and
+    holds no microchip, owner or notes.
+    """
 
     def __init__(self, registry: Registry, false_match_rate: float = FALSE_MATCH_RATE) -> None:
         self._registry, self._rate = registry, false_match_rate
@@ -53,11 +79,15 @@ class MatchReport:
         self._verdicts: Counter[str] = Counter()
 
     def add(self, match: Match) -> None:
-        self._verdicts[match.verdict] += 1
-        if match.limits:
-            self._rate = match.limits.false_match_rate
+        self.add_answer(Answer([match]))
+
+    def add_answer(self, answer: Answer, chosen: str = "") -> None:
+        """`chosen` is the ID of the candidate that a person has picked out, if any."""
+        self._verdicts[answer.lead.verdict] += 1
+        if answer.lead.limits:
+            self._rate = answer.lead.limits.false_match_rate
         if len(self._cases) < MOST_CASES:
-            self._cases.append(self._case(match))
+            self._cases.append(self._case(answer, chosen))
 
     def page(self) -> str:
         card = self._registry.model.card
@@ -65,24 +95,36 @@ class MatchReport:
             "match.html", cases=self._cases, tally=self._verdicts, card=card, rate=self._rate
         )
 
-    def _case(self, match: Match) -> Shown:
-        registry, gallery = self._registry, self._registry.gallery
-        best = match.candidates[0] if match.candidates else None
+    def _case(self, answer: Answer, chosen: str) -> Shown:
+        several = len(answer.matches) > 1
+        focus = answer.in_focus(chosen)
         return {
-            "verdict": match.verdict,
-            "dog": match.dog,
-            "reason": match.reason,
-            "score": match.score,
-            "limits": match.limits,
-            "query": _query(match.capture),
-            "nearest": best and _enrolled(registry, gallery.photo(best.photo_id)),
-            "evidence": best and _evidence(registry.evidence(best)),
-            "compared": best and best.query.photo,
-            "original": match.copy_of and _enrolled(registry, match.copy_of),
-            "candidates": [
-                (c.dog, c.score, embed_pixels(read_photo(gallery.crop(c.photo_id)), _THUMBNAIL))
-                for c in match.candidates
+            "heading": answer.heading,
+            "remarks": answer.remarks,
+            "photos": [
+                _query(row.capture) | {"remarks": photo_remarks(row) if several else []}
+                for row in answer.matches
             ],
+            "originals": [
+                _enrolled(self._registry, row.copy_of) for row in answer.matches if row.copy_of
+            ],
+            "focus": focus and self._focus(answer, focus, chosen),
+            "shortlist": [(each.dog.id, each.score) for each in answer.candidates]
+            if answer.lead.verdict == "review"
+            else [],
+        }
+
+    def _focus(self, answer: Answer, candidate: Candidate, chosen: str) -> Shown:
+        """A mere closest candidate may be a stranger's dog: it goes by its ID and nose alone."""
+        registry, dog = self._registry, candidate.dog
+        disclosed = candidate in answer.named or dog.id == chosen
+        return {
+            "label": f"{dog.name} ({dog.id})" if disclosed else f"record {dog.id}",
+            "photo": disclosed and _enrolled(registry, registry.gallery.photo(candidate.photo_id)),
+            "compared": candidate.query.photo,
+            "evidence": show_evidence(
+                registry.evidence(candidate), candidate.score, answer.limits_of(candidate)
+            ),
         }
 
 
@@ -93,6 +135,12 @@ def match_page(registry: Registry, matches: Sequence[Match]) -> str:
     return report.page()
 
 
+def answer_page(registry: Registry, answer: Answer, chosen: str = "") -> str:
+    report = MatchReport(registry)
+    report.add_answer(answer, chosen)
+    return report.page()
+
+
 def findings_page(
     registry: Registry, findings: Sequence[Finding], false_match_rate: float = FALSE_MATCH_RATE
 ) -> str:
@@ -100,8 +148,9 @@ def findings_page(
     cases = [
         {
             "finding": finding,
+            "heading": finding_heading(finding),
             "photos": [_enrolled(registry, photo) for photo in finding.photos],
-            "evidence": _evidence(registry.evidence(finding)) if finding.limits else None,
+            "evidence": show_finding(registry, finding),
         }
         for finding in findings[:MOST_CASES]
     ]
@@ -120,11 +169,12 @@ def comparison_page(comparison: Comparison, model: Model) -> str:
 
 def comparisons_page(comparisons: Sequence[Comparison], model: Model) -> str:
     def case(comparison: Comparison) -> Shown:
-        first, second, evidence = comparison.first, comparison.second, None
-        if first.crop is not None and second.crop is not None:
-            evidence = _evidence(ridge_evidence(first.crop, second.crop, model))
-        photos = [_query(first), _query(second)]
-        return {"comparison": comparison, "photos": photos, "evidence": evidence}
+        return {
+            "heading": pair_heading(comparison),
+            "remarks": pair_remarks(comparison),
+            "photos": [_query(comparison.first), _query(comparison.second)],
+            "evidence": show_comparison(comparison, model),
+        }
 
     return render(
         "comparisons.html",

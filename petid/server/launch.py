@@ -3,21 +3,29 @@
 import signal
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 
+from petid.progress import Progress, silent
 from petid.server import lan as local_network
 from petid.server.server import LOOPBACK, serving
 
 
 def launch(
-    gallery: Path | None, port: int | None, lan: bool, announce: Callable[[str], None]
+    gallery: Path | None,
+    port: int | None,
+    lan: bool,
+    announce: Callable[[str], None],
+    model: str | None = None,
+    meter: Callable[[], AbstractContextManager[Progress]] = lambda: nullcontext(silent),
 ) -> None:
     """Serve on loopback or, with `lan`, to the local network over TLS behind a password."""
     host = local_network.own_address() if lan else LOOPBACK
     password = local_network.new_password() if lan else None
     _treat_endings_as_ctrl_c()
-    with suppress(KeyboardInterrupt), serving(gallery, port, host, password) as site:
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        with meter() as progress:
+            site = stack.enter_context(serving(gallery, port, host, password, model, progress))
         announce(f"petid is at {site.url} with the gallery {site.gallery}; Ctrl-C stops it")
         if password:
             announce(local_network.qr_code(site.url))

@@ -3,22 +3,23 @@
 import logging
 import socket
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import gradio as gr
 import uvicorn
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from petid.errors import InputError, PetidError
-from petid.server.guard import MAX_UPLOAD_BYTES, Guard
+from petid.models.catalog import ModelChoice
+from petid.progress import Progress, silent
+from petid.server.gradio_mount import NO_TELEMETRY, gradio_app
+from petid.server.guard import Guard
 from petid.server.lan import write_certificate
 from petid.server.login import Login
-from petid.ui.app import THEME, build_app
-from petid.ui.render import STATIC
+from petid.ui.app import add_pages
 from petid.ui.scratch import scratch_folder
 from petid.ui.workspace import Workspace
 
@@ -53,23 +54,19 @@ def _listen(host: str, port: int | None) -> socket.socket:
     raise InputError(f"port {number} is in use or not allowed; choose another with --port")
 
 
-def _mounted(blocks: gr.Blocks) -> ASGIApp:
-    return gr.mount_gradio_app(
-        FastAPI(openapi_url=None),
-        blocks,
-        "/",
-        theme=THEME,
-        css_paths=[STATIC / "app.css"],
-        favicon_path=str(STATIC / "icon.svg"),
-        footer_links=[],
-        max_file_size=MAX_UPLOAD_BYTES,
-        run_history=False,
-        show_error=False,
-        enable_monitoring=False,
-        ssr_mode=False,
-        mcp_server=False,
-        pwa=False,
-    )
+def _site(workspace: Workspace) -> ASGIApp:
+    """The plain pages; Gradio takes every address that they leave."""
+    gradio = gradio_app(workspace)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with gradio.router.lifespan_context(gradio):  # a mount starts nothing by itself
+            yield
+
+    app = FastAPI(openapi_url=None, telemetry=NO_TELEMETRY, lifespan=lifespan)
+    add_pages(app, workspace)
+    app.mount("/", gradio)
+    return app
 
 
 @contextmanager
@@ -92,7 +89,12 @@ def _running(config: uvicorn.Config, listener: socket.socket) -> Iterator[thread
 
 @contextmanager
 def serving(
-    gallery: Path | None, port: int | None, host: str = LOOPBACK, password: str | None = None
+    gallery: Path | None,
+    port: int | None,
+    host: str = LOOPBACK,
+    password: str | None = None,
+    model: ModelChoice = None,
+    progress: Progress = silent,
 ) -> Iterator[Site]:
     """Serve for the length of the block. A password brings TLS with it; port 0 is any free one."""
     if host != LOOPBACK and not password:
@@ -101,8 +103,9 @@ def serving(
         listener = stack.enter_context(_listen(host, port))
         port = listener.getsockname()[1]
         scratch = stack.enter_context(scratch_folder())
-        workspace = stack.enter_context(closing(Workspace(gallery, scratch)))
-        app = _mounted(build_app(workspace))
+        workspace = stack.enter_context(closing(Workspace(gallery, scratch, model)))
+        workspace.prepare(progress)
+        app = _site(workspace)
         certificate, fingerprint, scheme = None, "", "http"
         if password:
             certificate, scheme = scratch.private / "certificate.pem", "https"
@@ -112,7 +115,7 @@ def serving(
         # Browsers leave the scheme's usual port out of the Host header.
         hosts = [*names, *(f"{name}:{port}" for name in names)]
         config = uvicorn.Config(
-            Guard(app, hosts, scratch.shared),
+            Guard(app, hosts),
             ssl_certfile=certificate,
             log_level="error",
             proxy_headers=False,

@@ -3,31 +3,32 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import gradio as gr
 
 from petid.datasets.tables import Cell
 from petid.errors import InputError, PetidError
 from petid.reports.rows import MATCH_COLUMNS, SCORE_COLUMNS, match_row, score_row
-from petid.ui.intake import Uploads, paths_of, under_own_name
 from petid.ui.tabs.species import score_uploads
+from petid.ui.uploads import under_own_name
 from petid.ui.workspace import Workspace
 
 
 def add_endpoints(workspace: Workspace) -> None:
-    def identify(photo: Uploads, cropped: bool = False) -> dict[str, Cell]:
+    def identify(photo: str | None, cropped: bool = False) -> dict[str, Cell]:
         """Which enrolled dog a photo shows, as a row of `petid match --csv`."""
         with _for_clients():
             if not photo:
                 raise InputError("no photo was given; send one")
-            match = next(workspace.registry.match(paths_of(photo), cropped=cropped))
+            match = next(workspace.registry.match(Path(photo), cropped=cropped))
         match = replace(match, capture=under_own_name(match.capture))
         return dict(zip(MATCH_COLUMNS, match_row(match), strict=True))
 
-    def score(photos: Uploads) -> list[dict[str, Cell]]:
+    def score(photos: list[str] | None) -> list[dict[str, Cell]]:
         """Cat or dog for each photo, as rows of `petid score --csv`."""
         with _for_clients():
-            scores = score_uploads(workspace, paths_of(photos))
+            scores = score_uploads(workspace, [Path(name) for name in photos or []])
         return [dict(zip(SCORE_COLUMNS, score_row(each), strict=True)) for each in scores]
 
     # Gradio takes an endpoint's types from components, and its trigger from an event.

@@ -1,55 +1,64 @@
-"""Put the tabs together."""
+"""Put the tabs together: Gradio's, which answer photos, and plain pages for the records."""
+
+from dataclasses import asdict
 
 import gradio as gr
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse, Response
+from fastapi.staticfiles import StaticFiles
 
+from petid.errors import PetidError
+from petid.ui import files
 from petid.ui.api import add_endpoints
-from petid.ui.downloads import Downloads
-from petid.ui.intake import Seen
-from petid.ui.page import Page
-from petid.ui.panel import panel
-from petid.ui.render import render
-from petid.ui.tabs.audit import AuditTab
-from petid.ui.tabs.compare import CompareTab
-from petid.ui.tabs.enrol import EnrolTab
-from petid.ui.tabs.gallery import GalleryTab
-from petid.ui.tabs.identify import IdentifyTab
-from petid.ui.tabs.models import ModelsTab
-from petid.ui.tabs.species import SpeciesTab
+from petid.ui.render import STATIC
+from petid.ui.replies import refusal
+from petid.ui.tabs import (
+    audit,
+    compare,
+    enrol,
+    gallery,
+    identify,
+    joining,
+    models,
+    record,
+    species,
+    transfer,
+)
+from petid.ui.visits import from_script, page
 from petid.ui.workspace import Workspace
 
 THEME = gr.themes.Default(
     primary_hue="teal",
     neutral_hue="stone",
-    radius_size="lg",
     font=["system-ui", "sans-serif"],  # the device's own, so that none is fetched
     font_mono=["ui-monospace", "monospace"],
-).set(
-    body_text_color_subdued="*neutral_500",
-    button_primary_background_fill="*primary_700",
-    button_primary_background_fill_dark="*primary_700",
-    button_primary_background_fill_hover="*primary_800",
-    button_primary_background_fill_hover_dark="*primary_600",
-    checkbox_border_radius="4px",
-    color_accent="*primary_600",
 )
+GRADIO_TABS = {"compare": compare.build, "species": species.build}  # Identify is at the root
 
 
-def build_app(workspace: Workspace) -> gr.Blocks:
-    with gr.Blocks(title="petid", analytics_enabled=False) as blocks:
-        panel("masthead", value=render("masthead"))
-        downloads, seen = Downloads(workspace.scratch.shared), gr.State(Seen())
-        with gr.Tabs() as tabs:
-            page = Page(workspace, blocks.load, tabs, downloads, seen)
-            identify, enrol, gallery = IdentifyTab(page), EnrolTab(page), GalleryTab(page)
-            CompareTab(page)
-            audit = AuditTab(page)
-            SpeciesTab(page)
-            ModelsTab(page)
-        enrol.take_photos_on(identify.result.enrol_new, identify.intake)
-        for source in (identify.result, gallery.screen):
-            enrol.open_on(source.start_enrolling)
-        identify.open_on(gallery.screen.find_samples)
-        for source in (identify.result, audit.result):
-            gallery.open_on(source.open_record)
+def build_blocks(workspace: Workspace) -> gr.Blocks:
+    with gr.Blocks(title="petid", analytics_enabled=False, fill_width=True) as blocks:
+        identify.build(workspace)
         add_endpoints(workspace)
+    for address, build in GRADIO_TABS.items():
+        with blocks.route(address, address):
+            build(workspace)
     return blocks.queue(default_concurrency_limit=4)
+
+
+def add_pages(app: FastAPI, workspace: Workspace) -> None:
+    """The plain pages, and all that changes the gallery."""
+    app.state.workspace = workspace
+    tabs = (identify, enrol, gallery, record, joining, transfer, compare, audit, species, models)
+    for part in (files, *tabs):
+        app.include_router(part.router, include_in_schema=False)
+    app.mount("/ui", StaticFiles(directory=STATIC))
+    app.exception_handler(PetidError)(_refuse)
+
+
+def _refuse(request: Request, error: PetidError) -> Response:
+    if from_script(request):
+        return JSONResponse(asdict(refusal(error)))
+    missing = page(request, "missing", error=error)
+    missing.status_code = 404
+    return missing

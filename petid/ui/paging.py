@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Paging:
-    number: int  # from 0
+    number: int  # from 1
     pages: int
     start: int
 
@@ -14,5 +14,5 @@ class Paging:
     def of(cls, wanted: int, items: int, size: int) -> Paging:
         """The nearest page that exists: the list may have shrunk."""
         pages = max(1, math.ceil(items / size))
-        number = max(0, min(wanted, pages - 1))
-        return cls(number, pages, number * size)
+        number = max(1, min(wanted, pages))
+        return cls(number, pages, (number - 1) * size)

@@ -1,41 +1,67 @@
-"""A piece of rendered HTML whose buttons call back to Python.
+"""The parts of a Gradio tab: boxes that take photos, and a panel that answers them.
 
-Each button carries the ID of what it acts on, so a click means what the visitor was looking at,
-whatever has happened on the server or in another tab since.
+A handler is told all that it needs by the event, and keeps nothing, so a restart changes no answer.
 """
 
-import json
+import logging
 from collections.abc import Callable
-from functools import wraps
 
 import gradio as gr
+from pydantic import BaseModel
 
 from petid.errors import PetidError
-from petid.ui.render import STATIC, render
+from petid.ui.render import render
 
-_SCRIPT = (STATIC / "panel.js").read_text(encoding="utf-8")
+# Gradio offers an event for each name that is quoted in the script.
+_SCRIPT = """import(new URL("ui/answers.js", document.baseURI)).then(({ answerPhotos }) =>
+  answerPhotos(element, (question) => trigger("ask", question), watch));"""
 
 
-def panel(name: str, *actions: str, value: str = "") -> gr.HTML:
-    """`<button data-action="undo" data-dog="…">` fires the panel's `undo` with `event.dog`."""
+class Question(BaseModel):
+    """What static/answers.js asks."""
+
+    turn: int
+    uploads: dict[str, list[str]]  # by the name of their box
+    dog: str = ""  # the candidate whose evidence is wanted
+    sample: str = ""  # the drawn sample to use in place of uploads
+
+
+def _html(value: str = "", script: str | None = None, name: str | None = None) -> gr.HTML:
     return gr.HTML(
-        value,
-        elem_id=name,
-        elem_classes="petid",
-        apply_default_css=False,
-        # Gradio offers an event for each name that is quoted in the script.
-        js_on_load=f"const actions = {json.dumps(actions)};\n{_SCRIPT}",
+        value, elem_id=name, elem_classes="petid", apply_default_css=False, js_on_load=script
     )
 
 
-def showing_errors(draw: Callable[..., str]) -> Callable[..., str]:
-    """Put a failure in the panel itself, where otherwise the last photo's answer would stay."""
+def masthead(tab: str) -> None:
+    _html(render("masthead", tab=tab))
 
-    @wraps(draw)
-    def attempt(*inputs: object) -> str:
+
+def photo_box(tab: str, name: str, label: str, *, several: bool = True, clear: str = "") -> None:
+    keep = f"{tab}-{name}"
+    _html(render("box", name=name, keep=keep, label=label, several=several, clear=clear))
+
+
+def answer_panel(answer: Callable[[Question], str]) -> None:
+    def respond(event: gr.EventData) -> str:
+        question = Question.model_validate(event, from_attributes=True)
         try:
-            return draw(*inputs)
+            html = answer(question)
         except PetidError as error:
-            return render("problem", error=error)
+            html = render("problem", error=error)
+        except Exception:  # without a value the page would wait for ever
+            logging.getLogger(__name__).exception("an answer failed")
+            html = render("problem", error="petid failed; its terminal shows why")
+        return f'<div data-turn="{question.turn}">{html}</div>'
 
-    return attempt
+    panel = _html(script=_SCRIPT, name="answer")
+    panel.ask(
+        respond,
+        outputs=panel,
+        api_visibility="private",
+        trigger_mode="multiple",
+        show_progress="minimal",
+    )
+
+
+def show_progress(task: str, done: int, total: int) -> None:
+    gr.Progress()((done, total), desc=task, unit="done")

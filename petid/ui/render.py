@@ -1,30 +1,21 @@
-"""HTML from autoescaped templates. Pictures are inlined, so that none is left on disk."""
+"""HTML from templates, which are given values and query nothing."""
 
 from datetime import datetime
 from pathlib import Path
+from urllib.parse import quote
 
-import jinja2
-
-from petid.errors import PhotoError
-from petid.media.decode import PhotoSource, read_photo
-from petid.reports.evidence import draw_boxes, draw_evidence
-from petid.reports.html import embed, embed_pixels
-from petid.store.gallery import Gallery
-from petid.ui.wording import counted, plain
+from petid.reports.answers import finding_heading, photo_remarks
+from petid.reports.evidence import draw_boxes
+from petid.reports.html import embed, embed_pixels, templates_of
+from petid.store.records import DETAIL, SPECIES, STATUSES
+from petid.ui.wording import counted, field_label, plain
 
 STATIC = Path(__file__).with_name("static")
 
 
-def _thumbnail(photo: PhotoSource, side: int = 320) -> str:
-    try:
-        return embed_pixels(read_photo(photo, at_least=side), side)
-    except PhotoError:  # the text beside it says why
-        return ""
-
-
-def _portrait(gallery: Gallery, dog_id: str) -> bytes | None:
-    photos = gallery.photos(dog_id)
-    return gallery.picture(photos[0].id) if photos else None
+def record_address(pet_id: str) -> str:
+    """Like every address in the app, it is relative to the app's root, wherever that is."""
+    return f"gallery/{quote(pet_id, safe='')}"
 
 
 def _local_time(moment: str) -> str:
@@ -34,22 +25,19 @@ def _local_time(moment: str) -> str:
         return moment
 
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("petid.ui"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_TEMPLATES = templates_of("petid.ui")
+_TEMPLATES.globals.update(DETAIL=DETAIL, SPECIES=SPECIES, STATUSES=STATUSES)
 _TEMPLATES.filters.update(
+    address=record_address,
     boxed=draw_boxes,
     counted=counted,
-    drawn=draw_evidence,
     embed=embed,
+    embed_pixels=embed_pixels,
+    field_label=field_label,
+    finding_heading=finding_heading,
     local_time=_local_time,
+    photo_remarks=photo_remarks,
     plain=plain,
-    portrait=_portrait,
-    thumbnail=_thumbnail,
 )
 
 

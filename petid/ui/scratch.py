@@ -11,6 +11,11 @@ from pathlib import Path
 
 KEPT_SECONDS = 3600
 _SWEEP_SECONDS = 300
+# Even with monitoring off, Gradio would sum up its events with pandas after each one.
+_NO_STATISTICS = {
+    "GRADIO_ANALYTICS_ENABLED": "False",
+    "GRADIO_ANALYTICS_CACHE_FREQUENCY": str(2**62),
+}
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ def scratch_folder() -> Iterator[Scratch]:
 
         threading.Thread(target=keep_sweeping, daemon=True).start()
         try:
-            with _gradio_settings(GRADIO_TEMP_DIR=str(shared), GRADIO_ANALYTICS_ENABLED="False"):
+            with _gradio_settings(GRADIO_TEMP_DIR=str(shared), **_NO_STATISTICS):
                 yield Scratch(private, shared)
         finally:
             finished.set()

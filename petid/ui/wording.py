@@ -1,22 +1,51 @@
-"""The core's messages, reworded for people who have no command line."""
+"""The core's reasons and the record's fields, as the app words them."""
 
-import re
+from petid.errors import PetidError
+from petid.reasons import Reason
+from petid.registry.outcomes import Enrolled
+from petid.reports.answers import sentence
+from petid.store.records import caption
 
-_IN_THE_APP = {
-    "`petid gallery list`": "the Gallery tab",
-    "`petid gallery audit`": "the Audit tab",
-    "; use that ID": "; open that record",
+FIELD_LABELS = {
+    "name": "Name",
+    "ref": "Your reference",
+    "microchip": "Microchip number",
+    "owner": "Owner contact",
+    "species": "Species",
+    "status": "Status",
+    "status_date": "Status date",
+    "status_place": "Status place",
+    "notes": "Notes",
 }
-_UPLOAD_FOLDER = re.compile(r"(?:[A-Z]:)?[/\\]\S*petid-\w+[/\\]files[/\\]\w+[/\\]")
+_BY_CODE = {
+    "other_model": "{plain}. The Models tab can move it to another",
+    "bundled": "it is the model that comes with petid",
+    "chosen": "it was chosen when petid was started, or on this page",
+}
 
 
-def plain(message: object) -> str:
-    text = _UPLOAD_FOLDER.sub("", str(message))
-    for command, place in _IN_THE_APP.items():
-        text = text.replace(command, place)
-    # A leading file name keeps its case.
-    return text[:1].upper() + text[1:] if re.match(r"[a-z]+:? ", text) else text
+def plain(message: PetidError | str) -> str:
+    reason = message.reason if isinstance(message, PetidError) else message
+    return sentence(reason.worded(_BY_CODE) if isinstance(reason, Reason) else reason)
+
+
+def field_label(field: str) -> str:
+    """A detail goes by its own heading."""
+    return FIELD_LABELS.get(field) or caption(field)
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def enrolment_outcome(enrolled: Enrolled) -> str:
+    who, photos = enrolled.dog.label, counted(enrolled.added, "photo")
+    if enrolled.new:
+        said = f"Enrolled {who} with {photos}."
+    elif enrolled.added:
+        said = f"Added {photos} to {who}."
+    else:
+        said = f"Saved {who}; there was no new photo to add."
+    if unusable := sum(not capture.usable for capture in enrolled.captures):
+        said += f" Left out {counted(unusable, 'unusable photo')}."
+    return said

@@ -19,14 +19,14 @@ def test_demo_says_drawn_and_keeps_to_itself(petid):
 def test_gradio_app_is_the_ui_command(petid, monkeypatch):
     calls = []
 
-    def launch(gallery, port, lan, announce):
-        calls.append((gallery, port, lan))
+    def launch(gallery, port, lan, announce, model, meter):
+        calls.append((gallery, port, lan, model))
         announce("a code\nof two lines")
 
     monkeypatch.setitem(sys.modules, "petid.server.launch", SimpleNamespace(launch=launch))
-    assert petid("ui --lan").stderr == "a code\nof two lines\n"
+    assert petid("ui --lan --model bundled").stderr == "a code\nof two lines\n"
     monkeypatch.setattr(sys, "argv", ["gradio_app.py", "--gallery", "a.db", "--port", "7861"])
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # Typer replaces it
     with pytest.raises(SystemExit, match="0"):
         runpy.run_path(str(Path(__file__).parents[2] / "gradio_app.py"), run_name="__main__")
-    assert calls == [(None, None, True), (Path("a.db"), 7861, False)]
+    assert calls == [(None, None, True, "bundled"), (Path("a.db"), 7861, False, None)]

@@ -9,6 +9,7 @@ from petid.evaluation.result import Curve, Evaluation, Figure, Mistake
 from petid.registry.comparing import verify
 from petid.registry.registry import Registry
 from petid.reports import pages
+from petid.reports.answers import Answer
 from petid.store.records import Record
 
 HOSTILE = '<script>alert("x")</script> {{ 7 * 7 }}'
@@ -31,8 +32,8 @@ class Page(HTMLParser):
 
 
 @pytest.fixture
-def registry(nose_model):
-    with Registry(model=nose_model) as registry:
+def registry(quick_nose_model):
+    with Registry(model=quick_nose_model) as registry:
         record = Record(HOSTILE, "007", HOSTILE, HOSTILE)
         registry.enroll(record, draw_nose(1), cropped=True)
         yield registry
@@ -47,6 +48,37 @@ def test_match_page_shows_every_verdict_with_names_as_text(registry):
     assert f"{matches[0].limits.match:.2f}" in page.text
 
 
+def test_a_claimants_report_tells_nothing_of_other_records(registry):
+    rex = Record("Rex", "985112000000002", "Ann Owner", "bites")
+    rex = registry.enroll(rex, draw_nose(2), cropped=True, force=True).dog
+    bella = registry.enroll(
+        Record("Bella", "985112000000003", "Bo Owner"), draw_nose(3), cropped=True, force=True
+    ).dog
+    [match] = registry.match(draw_nose(3, 1), cropped=True)
+    assert (match.dog, len(match.candidates)) == (bella, 3)
+
+    def told(verdict, chosen=""):
+        page = Page(pages.answer_page(registry, Answer([replace(match, verdict=verdict)]), chosen))
+        secrets = ("Bella", "Rex", HOSTILE, "98511200000000", "Owner", "bites")
+        return [each for each in secrets if each in page.text], len(page.sources)
+
+    assert told("match") == (["Bella"], 3)  # the photo, the enrolled one, and the two noses
+    assert told("review") == ([], 2)
+    assert told("review", chosen=rex.id) == (["Rex"], 3)
+    assert told("unknown") == ([], 1)
+
+
+def test_each_report_states_the_error_rates_of_its_own_kind(quick_nose_model):
+    figures = {"known_called_unknown": 0.041, "named_wrong": 0.002, "same_called_different": 0.052}
+    model = quick_nose_model.with_card(replace(quick_nose_model.card, figures=figures))
+    with Registry(model=model) as registry:
+        search = Page(pages.match_page(registry, list(registry.match(b"broken")))).text
+    pair = Page(pages.comparison_page(verify(b"a", b"b", model=model), model)).text
+    rates = ("4.1% of enrolled dogs were missed", "0.2% of", "5.2% of pairs of one dog were missed")
+    assert [each in search for each in rates] == [True, True, False]
+    assert [each in pair for each in rates] == [False, False, True]
+
+
 def test_a_page_says_when_it_leaves_cases_out(registry, monkeypatch):
     monkeypatch.setattr(pages, "MOST_CASES", 1)
     matches = list(registry.match([b"a", b"b"], cropped=True))
@@ -54,7 +86,7 @@ def test_a_page_says_when_it_leaves_cases_out(registry, monkeypatch):
 
 
 def test_findings_page_has_what_defends_a_finding(registry):
-    assert "No dog was found" in Page(pages.findings_page(registry, [])).text
+    assert "found nothing" in Page(pages.findings_page(registry, [])).text
     registry.enroll("Twin", draw_nose(1), cropped=True, force=True)
     findings = registry.audit()
     assert {finding.kind for finding in findings} == {"same dog", "same photo"}

@@ -12,6 +12,7 @@ import httpx
 import pytest
 
 from petid.errors import InputError
+from petid.registry.registry import Registry
 from petid.server import lan
 from petid.server import launch as launching
 from petid.server.server import Site
@@ -48,7 +49,7 @@ def test_gradio_variables_open_nothing_and_ctrl_c_cleans_up(run, monkeypatch, tm
     def visit(site, announced):
         assert site.url.startswith("http://127.0.0.1:") and site.url in announced
         with httpx.Client(base_url=site.url, trust_env=False) as web:
-            assert web.get(f"/gradio_api/file={site.gallery}").status_code == 403
+            assert web.get(f"/gradio_api/file={site.gallery}").status_code == 404
             assert web.post("/gradio_api/upload", files={"files": ("a.jpg", b"a")}).is_success
 
     site = run(visit)
@@ -76,13 +77,27 @@ def test_lan_needs_tls_and_the_password(run, monkeypatch):
             httpx.get(site.url.replace("https", "http"), trust_env=False)
         with httpx.Client(base_url=site.url, verify=False, trust_env=False) as web:
             assert web.post("/login", data={"password": "wröng"}).status_code == 401
-            for path in ("/", "/config", "/gradio_api/info", "/gradio_api/heartbeat/a"):
+            for path in (
+                "/",
+                "/gallery",
+                "/photos/1",
+                "/config",
+                "/gradio_api/info",
+                "/gradio_api/heartbeat/a",
+            ):
                 assert web.get(path).status_code == 401
             assert web.post("/gradio_api/upload", files={"files": ("a", b"a")}).status_code == 401
-            assert web.post("/login", data={"password": password}).status_code == 303
+            assert 'name="next" value="/gallery/D-1"' in web.get("/gallery/D-1").text
+            for wanted, reached in (("/gallery/D-1", "/gallery/D-1"), ("//petid.example", "/")):
+                welcome = web.post("/login", data={"password": password, "next": wanted})
+                assert (welcome.status_code, welcome.headers["location"]) == (303, reached)
+            web.post("/enrol", data={"changes": '{"name": {"value": "Rex", "was": ""}}'})
+            with Registry(site.gallery) as registry:
+                [event] = registry.gallery.history(registry.gallery.find("Rex").id)
+            assert event.actor == "a visitor at 127.0.0.1"
             assert web.get("/config").status_code == 200
             key = site.shared.parent / "certificate.pem"
-            assert key.exists() and web.get(f"/gradio_api/file={key}").status_code == 403
+            assert key.exists() and web.get(f"/gradio_api/file={key}").status_code == 404
 
     assert not run(visit, lan=True).shared.parent.exists()
 

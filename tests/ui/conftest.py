@@ -2,8 +2,12 @@
 
 import shutil
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
+from urllib.parse import urlsplit
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from petid.registry.registry import Registry
 from tests.ui.visitor import Visitor
@@ -23,25 +27,31 @@ QUIET_BROWSER = [
 class App:
     """The running app, and its gallery as another program would open it."""
 
-    def __init__(self, gallery):
-        self.registry = Registry(gallery)
+    def __init__(self, gallery, model):
+        self.model = model
+        self.registry = Registry(gallery, model=model)
         self.gallery = self.registry.gallery
         self.running = ExitStack()
+        self.port = 0
 
     def restart(self):
+        """At the same address, with nothing in memory and no uploads."""
         from petid.server.server import serving
 
         self.running.close()
-        self.site = self.running.enter_context(serving(self.gallery.path, port=0))
+        site = serving(self.gallery.path, self.port, model=self.model)
+        self.site = self.running.enter_context(site)
+        self.port = urlsplit(self.site.url).port
 
 
 @pytest.fixture(scope="package")
-def shared_app(tmp_path_factory):
+def shared_app(tmp_path_factory, quick_nose_model):
     home = tmp_path_factory.mktemp("app")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(home)
         patch.setenv("PETID_HOME", str(home))
-        app = App(home / "gallery.db")
+        patch.setattr("petid.ui.workspace.Workspace.warm_up", lambda self: None)
+        app = App(home / "gallery.db", quick_nose_model)
         with app.registry, app.running:
             app.restart()
             yield app
@@ -50,23 +60,39 @@ def shared_app(tmp_path_factory):
 @pytest.fixture
 def app(shared_app):
     """With an empty gallery."""
-    for dog in shared_app.gallery.dogs():
-        shared_app.gallery.remove(dog.id)
+    for pet in shared_app.gallery.pets():
+        shared_app.gallery.remove(pet.id)
     return shared_app
 
 
-@pytest.fixture
-def nose(tmp_path, write_nose):
-    return lambda dog, view=0: write_nose(tmp_path / f"nose-{dog}-{view}.jpg", dog, view)
+@pytest.fixture(scope="package")
+def nose(tmp_path_factory, write_nose):
+    folder = tmp_path_factory.mktemp("noses")
+    return cache(lambda dog, view=0: write_nose(folder / f"nose-{dog}-{view}.jpg", dog, view))
 
 
-@pytest.fixture
-def enrol(app, nose):
-    def add(record, dog, views=(0, 1)):
-        photos = [nose(dog, view) for view in views]
-        return app.registry.enroll(record, photos, cropped=True, new=True, force=True).dog
+@pytest.fixture(scope="package")
+def enrol(shared_app, nose):
+    """Enrol views of a drawn dog or, with no dog, a record alone."""
+    registry = shared_app.registry
+    capture = cache(lambda dog, view: registry.capture(nose(dog, view))[0])
+
+    def add(record, dog=None, views=(0, 1)):
+        photos = [capture(dog, view) for view in views if dog]
+        return registry.enroll(record, photos, new=True, force=True).dog
 
     return add
+
+
+@pytest.fixture
+def unsure(monkeypatch):
+    """Every search ends in `review`, whichever drawn noses today's thresholds would give it to."""
+    match = Registry.match
+
+    def review(*given, **options):
+        return (replace(row, verdict="review") for row in match(*given, **options))
+
+    monkeypatch.setattr(Registry, "match", review)
 
 
 @pytest.fixture(scope="package")
@@ -80,28 +106,30 @@ def camera_feed(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def browser(camera_feed):
-    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
     names = ("chromium", "chromium-browser", "google-chrome")
     if not (executable := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("there is no Chromium on PATH")
+        pytest.skip("install Chromium (apt install chromium) to run the browser tests")
     camera = [
         "--use-fake-ui-for-media-stream",
         "--use-fake-device-for-media-stream",
         f"--use-file-for-fake-video-capture={camera_feed}",
     ]
-    playwright.expect.set_options(timeout=60_000)  # the first photo may wait for a model to compile
-    with playwright.sync_playwright() as driver:
+    expect.set_options(timeout=20_000)  # the first photo may wait for a model to compile
+    with sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=executable, args=QUIET_BROWSER + camera)
 
 
 @pytest.fixture(scope="package")
-def shared_visitor(browser):
-    return Visitor(browser.new_page())
+def browser_profile(browser):
+    """Shared, so that Gradio's scripts are fetched and compiled once."""
+    return browser.new_context(viewport={"width": 1280, "height": 900})
 
 
 @pytest.fixture
-def visitor(shared_visitor, app):
-    """On a fresh page. Any test fails if the page tries to leave loopback."""
-    shared_visitor.visit(app.site.url)
-    yield shared_visitor
-    assert shared_visitor.outside_requests == []
+def visitor(browser_profile, app):
+    """In a new tab. Any test fails if the page tries to leave loopback, or a script fails."""
+    visitor = Visitor(browser_profile.new_page(), app.site.url)
+    yield visitor
+    browser_profile.set_offline(False)
+    visitor.page.close()
+    assert visitor.faults == []

@@ -43,12 +43,15 @@ def test_only_its_own_host_names_are_answered(web):
 def test_other_sites_are_refused(web, headers):
     assert web.get("/config", headers=headers).status_code == 403
     assert web.post("/gradio_api/queue/join", json={}, headers=headers).status_code == 403
+    assert web.post("/enrol", headers=headers | {"Sec-Fetch-Dest": "document"}).status_code == 403
 
 
 def test_a_link_from_elsewhere_opens_the_page_which_may_load_nothing_else(web):
-    page = web.get("/", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"})
-    assert page.status_code == 200
-    assert page.headers["content-security-policy"].startswith("default-src 'self' data: blob:")
+    link = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
+    for address, sources in (("/", "'self' data: blob:"), ("/gallery", "'self';")):
+        page = web.get(address, headers=link)
+        assert page.status_code == 200
+        assert page.headers["content-security-policy"].startswith(f"default-src {sources}")
 
 
 def test_files_on_the_server_can_be_neither_fetched_nor_handed_to_a_handler(app, web, nose):
@@ -56,7 +59,10 @@ def test_files_on_the_server_can_be_neither_fetched_nor_handed_to_a_handler(app,
     climbing = f"{shared}/{os.path.relpath(in_working_folder, shared)}"
     for path in (app.gallery.path, in_working_folder, in_working_folder.name, climbing):
         quoted = str(path).replace("..", "%2E%2E")  # or the client would tidy it
-        assert web.get(f"/gradio_api/file={quoted}").status_code == 403
+        for route in ("gradio_api/file=", "uploads/", f"downloads/{'0' * 32}/", "ui/"):
+            assert web.get(f"/{route}{quoted}").is_client_error
+        for upload in (str(path), f"{'0' * 64}/../{os.path.relpath(path, shared)}"):
+            assert web.post("/uploads/missing", json=[upload]).json() == [upload]
         assert identify(web, path).status_code == 403
         assert identify(web, path, meta={"_type": "gradio.FileData"}).status_code == 403
 
@@ -64,7 +70,7 @@ def test_files_on_the_server_can_be_neither_fetched_nor_handed_to_a_handler(app,
 def test_a_url_given_as_a_file_is_not_fetched(web):
     with socket.create_server(("127.0.0.1", 0)) as other:
         url = f"http://127.0.0.1:{other.getsockname()[1]}/nose.jpg"
-        assert web.get(f"/gradio_api/file={url}").text == "only uploaded files can be used"
+        assert web.get(f"/gradio_api/file={url}").status_code == 404
         assert identify(web, url, meta={"_type": "gradio.FileData"}).status_code == 403
         assert web.get(f"/gradio_api/proxy={url}").status_code == 404
         other.setblocking(False)

@@ -1,81 +1,95 @@
-"""Audit: one dog under two records, and one photo used twice."""
+"""Audit: records and photos that someone should look at."""
 
 from dataclasses import replace
 
-import gradio as gr
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
 
-from petid.errors import InputError
+from petid.errors import GalleryError, InputError
+from petid.progress import Progress
 from petid.registry.results import Finding
-from petid.reports.pages import findings_page
-from petid.ui.events import listen, show_progress
-from petid.ui.page import Page
+from petid.reports.pages import findings_page, show_finding
+from petid.ui import visits
 from petid.ui.paging import Paging
-from petid.ui.panel import panel
-from petid.ui.render import render
+from petid.ui.replies import Reply, done, stamp
+from petid.ui.visits import Text, Visit
+from petid.ui.workspace import Workspace
 
+router = APIRouter(prefix="/audit")
 _PAGE_SIZE = 10
 
 
 def _key(finding: Finding) -> str:
-    return f"{finding.kind} {finding.photos[0].id} {finding.photos[1].id}"
+    ids = [dog.id for dog in finding.dogs], [photo.id for photo in finding.photos]
+    return stamp(finding.kind, ids)
 
 
-class AuditTab:
-    def __init__(self, page: Page) -> None:
-        self._page, self._registry = page, page.workspace.registry
-        with gr.Tab("Audit", id="audit") as tab:
-            findings = gr.State(None)
-            start = gr.Button("Audit the gallery", variant="primary", elem_classes="fitted")
-            self.result = result = panel(
-                "audit", "turn_page", "choose", "report", "open_record", value=self._draw(None)
-            )
-        listen(start.click, self._audit, [], [findings, result], result)
-        listen(tab.select, self._refresh, [findings], [result])
-        listen(result.turn_page, self._turn_page, [findings], [result])
-        listen(result.choose, self._choose, [findings], [result])
-        listen(result.report, self._report, [findings], [page.downloads.link], result)
+def _as_it_stands(workspace: Workspace, finding: Finding) -> Finding | None:
+    """Under today's names; None if a merge, a move, an edit or a deletion has dealt with it."""
+    gallery = workspace.gallery
+    try:
+        first, second = (gallery.pet(dog.id) for dog in finding.dogs)
+        moved = any(gallery.photo(photo.id).pet_id != photo.pet_id for photo in finding.photos)
+    except GalleryError:
+        return None
+    chips_changed = [first.microchip, second.microchip] != [d.microchip for d in finding.dogs]
+    if moved or (finding.kind == "same microchip" and chips_changed):
+        return None
+    return replace(finding, dogs=(first, second))
 
-    def _standing(self, findings: list[Finding]) -> list[Finding]:
-        """Less those that a merge or a deletion has dealt with, under today's names."""
-        gallery = self._registry.gallery
-        with gallery.snapshot():
-            return [
-                replace(each, dogs=(gallery.dog(each.dogs[0].id), gallery.dog(each.dogs[1].id)))
-                for each in findings
-                if all(gallery.has_photo(p.id) and gallery.photo(p.id) == p for p in each.photos)
-            ]
 
-    def _draw(self, audited: list[Finding] | None, page: int = 0, chosen: str = "") -> str:
-        if audited is None:
-            return render("audit", findings=None)
-        standing = self._standing(audited)
-        paging = Paging.of(page, len(standing), _PAGE_SIZE)
-        shown = {_key(each): each for each in standing[paging.start :][:_PAGE_SIZE]}
-        return render(
-            "audit",
-            gallery=self._registry.gallery,
-            findings=shown,
-            found=len(standing),
-            settled=len(audited) - len(standing),
-            paging=paging,
-            evidence={chosen: self._registry.evidence(shown[chosen])} if chosen in shown else {},
+def _standing(workspace: Workspace) -> dict[str, Finding]:
+    with workspace.gallery.snapshot():
+        found = [_as_it_stands(workspace, each) for each in workspace.findings or []]
+    return {_key(each): each for each in found if each}
+
+
+def _wanted(workspace: Workspace, key: str) -> list[Finding]:
+    """One finding or, with no key, all."""
+    if found := [each for its_key, each in _standing(workspace).items() if key in ("", its_key)]:
+        return found
+    raise InputError("the records have changed, or petid was restarted; audit the gallery again")
+
+
+@router.get("")
+def findings(request: Request, workspace: Visit, page: int = 1, noses: str = "") -> HTMLResponse:
+    standing = _standing(workspace)
+    paging = Paging.of(page, len(standing), _PAGE_SIZE)
+    shown = dict(list(standing.items())[paging.start :][:_PAGE_SIZE])
+    return visits.page(
+        request,
+        "audit",
+        audited=workspace.findings is not None,
+        findings=shown,
+        found=len(standing),
+        settled=len(workspace.findings or []) - len(standing),
+        paging=paging,
+        covers=workspace.gallery.covers([dog.id for each in shown.values() for dog in each.dogs]),
+        evidence={noses: show_finding(workspace.registry, shown[noses])} if noses in shown else {},
+    )
+
+
+@router.post("")
+def audit(workspace: Visit, dismissed: Text = "") -> Reply:
+    def work(progress: Progress) -> Reply:
+        workspace.findings = workspace.registry.audit(dismissed=bool(dismissed), progress=progress)
+        return done("audit")
+
+    return workspace.jobs.start(work)
+
+
+@router.post("/dismiss")
+def dismiss(workspace: Visit, finding: Text, page: Text = "1") -> Reply:
+    workspace.registry.dismiss(_wanted(workspace, finding)[0])
+    workspace.findings = [each for each in workspace.findings or [] if _key(each) != finding]
+    return done(f"audit?page={page}", "Dismissed: later audits leave it out.")
+
+
+@router.post("/report")
+def report(workspace: Visit, finding: Text = "") -> Reply:
+    wanted = _wanted(workspace, finding)
+    return workspace.jobs.start(
+        lambda _: workspace.downloads.page(
+            "petid-audit.html", findings_page(workspace.registry, wanted)
         )
-
-    def _audit(self) -> tuple[list[Finding], str]:
-        findings = self._registry.audit(progress=show_progress)
-        return findings, self._draw(findings)
-
-    def _refresh(self, findings: list[Finding] | None) -> str:
-        return self._draw(findings)
-
-    def _turn_page(self, findings: list[Finding] | None, event: gr.EventData) -> str:
-        return self._draw(findings, int(event.page))
-
-    def _choose(self, findings: list[Finding] | None, event: gr.EventData) -> str:
-        return self._draw(findings, int(event.page), event.finding)
-
-    def _report(self, findings: list[Finding] | None, event: gr.EventData) -> str:
-        wanted = [f for f in self._standing(findings or []) if event.finding in ("", _key(f))]
-        if not wanted:
-            raise InputError("the records have changed; audit the gallery again")
-        return self._page.downloads.page("petid-audit.html", findings_page(self._registry, wanted))
+    )

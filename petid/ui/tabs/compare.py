@@ -1,50 +1,58 @@
 """Compare: are these two photos of one dog?"""
 
+from functools import partial
+
 import gradio as gr
+from fastapi import APIRouter
 
 from petid.errors import InputError
-from petid.registry.comparing import ridge_evidence, verify
+from petid.registry.comparing import verify
 from petid.registry.results import Comparison
-from petid.reports.pages import comparison_page
-from petid.ui.events import any_of, listen
-from petid.ui.intake import Intake, Seen, Uploads
-from petid.ui.page import Page
-from petid.ui.panel import panel, showing_errors
+from petid.reports.answers import pair_heading, pair_remarks
+from petid.reports.pages import comparison_page, show_comparison
+from petid.ui.panel import Question, answer_panel, masthead, photo_box
 from petid.ui.render import render
+from petid.ui.replies import Reply
+from petid.ui.visits import Files, Visit
+from petid.ui.workspace import Workspace
 
-_Photos = tuple[Uploads, bool, Uploads, bool]
+router = APIRouter(prefix="/compare")
+_BOXES = ("first", "second")
 
 
-class CompareTab:
-    def __init__(self, page: Page) -> None:
-        self._page, self._registry = page, page.workspace.registry
-        with gr.Tab("Compare", id="compare"):
-            with gr.Row():
-                with gr.Column(min_width=280):
-                    first = Intake("compare-first", "First photo", several=False)
-                with gr.Column(min_width=280):
-                    second = Intake("compare-second", "Second photo", several=False)
-            result = panel("compare", "report", value=render("compare", comparison=None))
-        photos = [page.seen, *first.inputs, *second.inputs]
-        changed = any_of(*first.changes, *second.changes)
-        listen(changed, showing_errors(self._look), photos, [result], result)
-        listen(result.report, self._report, photos, [page.downloads.link])
+def build(workspace: Workspace) -> None:
+    masthead("Compare")
+    with gr.Row():
+        for name in _BOXES:
+            with gr.Column(min_width=280):
+                photo_box("compare", name, f"{name.title()} photo", several=False)
+    answer_panel(partial(_look, workspace))
 
-    def _compare(self, seen: Seen, photos: _Photos) -> Comparison | None:
-        first = seen.captures(self._registry, *photos[:2])
-        second = seen.captures(self._registry, *photos[2:])
-        return verify(first[0], second[0], model=self._registry.model) if first and second else None
 
-    def _look(self, seen: Seen, *photos: *_Photos) -> str:
-        comparison, evidence = self._compare(seen, photos), None
-        if comparison:
-            first, second = comparison.first.crop, comparison.second.crop
-            if first is not None and second is not None:
-                evidence = ridge_evidence(first, second, self._registry.model)
-        return render("compare", comparison=comparison, evidence=evidence)
+def _compare(workspace: Workspace, *boxes: list[str]) -> Comparison | None:
+    if not all(boxes):
+        return None
+    registry = workspace.registry
+    first, second = (workspace.uploads.captures(registry, box)[0] for box in boxes)
+    return verify(first, second, model=registry.model)
 
-    def _report(self, seen: Seen, *photos: *_Photos) -> str:
-        if not (comparison := self._compare(seen, photos)):
-            raise InputError("a photo is missing; add both")
-        report = comparison_page(comparison, self._registry.model)
-        return self._page.downloads.page("petid-comparison.html", report)
+
+def _look(workspace: Workspace, question: Question) -> str:
+    comparison = _compare(workspace, *(question.uploads.get(name, []) for name in _BOXES))
+    if not comparison:
+        return render("compare", comparison=None)
+    return render(
+        "compare",
+        comparison=comparison,
+        heading=pair_heading(comparison),
+        remarks=pair_remarks(comparison),
+        evidence=show_comparison(comparison, workspace.registry.model),
+    )
+
+
+@router.post("/report")
+def report(workspace: Visit, first: Files, second: Files) -> Reply:
+    if not (comparison := _compare(workspace, first, second)):
+        raise InputError("a photo is missing; add both")
+    text = comparison_page(comparison, workspace.registry.model)
+    return workspace.downloads.page("petid-comparison.html", text)

@@ -1,109 +1,108 @@
 """Identify: which enrolled dog is this?"""
 
 from collections.abc import Sequence
+from functools import partial
 
 import gradio as gr
+from fastapi import APIRouter
 
-from petid.errors import InputError
+from petid.errors import DoubtError, InputError
+from petid.progress import Progress, silent
 from petid.registry.capture import Capture
 from petid.registry.registry import Registry
 from petid.registry.samples import sample_queries
-from petid.reports.pages import match_page
-from petid.ui.events import Event, any_of, listen, show_progress
-from petid.ui.intake import Intake, Seen, Uploads
-from petid.ui.page import Page
-from petid.ui.panel import panel, showing_errors
+from petid.reports.answers import Answer
+from petid.reports.pages import answer_page, show_evidence
+from petid.ui.panel import Question, answer_panel, masthead, photo_box, show_progress
 from petid.ui.render import render
-from petid.ui.saving import Question, save, stamp
+from petid.ui.replies import Reply, done, shown, stamp
+from petid.ui.visits import Files, Text, Visit
+from petid.ui.wording import counted, enrolment_outcome
+from petid.ui.workspace import Workspace
+
+router = APIRouter(prefix="/identify")
+_CHANGED = Reply(go="./", say="Not done: the answer has changed. Check the new one first.")
 
 
-def _answer(
-    registry: Registry,
-    captures: Sequence[Capture],
-    chosen: str = "",
-    question: Question | None = None,
-    sample: str = "",
-    samples: Sequence[str] = (),
-) -> str:
-    """Matches anew each time: it is quick, and the gallery may have changed."""
-    matches = list(registry.match(captures, together=True))
-    # Photos with a nose share one verdict.
-    lead = min(matches, key=lambda match: (not match.capture.print, match.capture.failed))
+def build(workspace: Workspace) -> None:
+    masthead("Identify")
+    with gr.Row():
+        with gr.Column(scale=1, min_width=280):
+            photo_box("identify", "photos", "Photos of one dog", clear="Next dog")
+        with gr.Column(scale=2, min_width=300):
+            answer_panel(partial(_look, workspace))
+
+
+def _search(registry: Registry, captures: Sequence[Capture], progress: Progress = silent) -> Answer:
+    """Anew each time: it is quick, and the gallery may have changed."""
+    if not captures:
+        raise InputError("there is no photo yet; add one that shows the dog's nose")
+    return Answer(list(registry.match(captures, together=True, progress=progress)))
+
+
+def _stamp(answer: Answer) -> str:
+    rows = [(row.capture.sha256, row.verdict) for row in answer.matches]
+    return stamp(rows, [each.dog.id for each in answer.named], answer.heading)
+
+
+def _look(workspace: Workspace, question: Question) -> str:
+    registry, samples = workspace.registry, sample_queries() if question.sample else {}
+    sample = question.sample if question.sample in samples else next(iter(samples), "")
+    if sample:
+        registry = workspace.samples(show_progress)
+        captures = registry.capture(samples[sample])
+    elif uploads := question.uploads.get("photos"):
+        captures = workspace.uploads.captures(registry, uploads, show_progress)
+    else:
+        return render("welcome", dogs=registry.gallery.count())
+    answer = _search(registry, captures, show_progress)
+    focus = answer.in_focus(question.dog)
+    evidence = focus and show_evidence(
+        registry.evidence(focus), focus.score, answer.limits_of(focus)
+    )
     return render(
         "identify",
-        gallery=registry.gallery,
-        matches=matches,
-        lead=lead,
-        photos=stamp(captures),
-        usable=any(capture.usable for capture in captures),
-        evidence={c.dog.id: registry.evidence(c) for c in lead.candidates if c.dog.id == chosen},
-        question=question,
+        answer=answer,
+        shown=_stamp(answer),
+        portraits={c.dog.id: registry.gallery.thumbnail(c.photo_id) for c in answer.candidates},
+        chosen=question.dog,
+        focus=focus,
+        evidence=evidence,
         sample=sample,
-        samples=samples,
+        samples=list(samples),
     )
 
 
-class IdentifyTab:
-    def __init__(self, page: Page) -> None:
-        self._page, self._registry = page, page.workspace.registry
-        with gr.Tab("Identify", id="identify") as tab, gr.Row():
-            with gr.Column(scale=1, min_width=280):
-                self.intake = Intake("identify-photos", "Photos of one dog")
-                next_dog = gr.Button("Next dog", elem_id="next-dog")
-            with gr.Column(scale=2, min_width=300):
-                self.result = result = panel(
-                    "identify",
-                    *("choose", "add_photos", "report", "enrol_new", "open_record"),
-                    *("start_enrolling", "try_sample", "leave_samples"),
-                )
-        files, photos = self.intake.files, [page.seen, *self.intake.inputs]
-        look = showing_errors(self._look)
-        listen(
-            any_of(page.loaded, tab.select, *self.intake.changes), look, photos, [result], result
-        )
-        listen(result.try_sample, self._sample, [], [result], result)
-        listen(result.leave_samples, look, photos, [result])
-        listen(next_dog.click, lambda: None, [], [files])
-        listen(result.choose, self._choose, photos, [result])
-        listen(result.add_photos, self._confirm, photos, [result, files], result)
-        listen(result.report, self._report, photos, [page.downloads.link])
+def _still(workspace: Workspace, photos: list[str], seen: str) -> Answer | None:
+    """The answer that a click was about, unless the photos or the gallery have changed it."""
+    answer = _search(workspace.registry, workspace.uploads.captures(workspace.registry, photos))
+    return answer if _stamp(answer) == seen else None
 
-    def open_on(self, event: Event) -> None:
-        listen(event, lambda: gr.Tabs(selected="identify"), [], [self._page.tabs])
 
-    def _look(self, seen: Seen, uploads: Uploads, cropped: bool) -> str:
-        if not uploads:
-            return render("welcome", dogs=self._registry.gallery.count())
-        return _answer(self._registry, seen.captures(self._registry, uploads, cropped))
+@router.post("/confirm")
+def confirm(
+    workspace: Visit, photos: Files, seen: Text, dog: Text, sure: Text = "", consent: Text = ""
+) -> Reply:
+    if not (answer := _still(workspace, photos, seen)):
+        return _CHANGED
+    pet, captures = workspace.gallery.pet(dog), answer.photos_of(dog)
+    if not captures:
+        raise InputError(f"none of these photos can be added to {pet.label}")
+    if not sure and dog not in [each.dog.id for each in answer.named]:
+        return shown("weak_likeness", pet=pet)
+    try:
+        enrolled = workspace.registry.enroll(pet.name, captures, dog_id=dog, consent=consent)
+    except DoubtError as doubt:
+        return shown("doubts", doubt=doubt, go_ahead=f"Add to {pet.name}", sends={"sure": "yes"})
+    said = enrolment_outcome(enrolled)
+    if others := len(answer.matches) - len(captures):
+        said += f" Left out {counted(others, 'photo')} that did not show this dog's nose print."
+    return done("./", said)
 
-    def _sample(self, event: gr.EventData) -> str:
-        registry, queries = self._page.workspace.samples(show_progress), sample_queries()
-        sample = event.sample if event.sample in queries else next(iter(queries))
-        captures = registry.capture(queries[sample], cropped=True)
-        return _answer(registry, captures, event.dog, sample=sample, samples=list(queries))
 
-    def _shown(
-        self, seen: Seen, uploads: Uploads, cropped: bool, event: gr.EventData
-    ) -> list[Capture]:
-        """The uploads that the click was about. A drawn sample is never among them."""
-        captures = seen.captures(self._registry, uploads, cropped)
-        if not captures or stamp(captures) != event.photos:
-            raise InputError("the photos have changed; check the new answer first")
-        return captures
-
-    def _choose(self, seen: Seen, uploads: Uploads, cropped: bool, event: gr.EventData) -> str:
-        return _answer(self._registry, self._shown(seen, uploads, cropped, event), event.dog)
-
-    def _confirm(
-        self, seen: Seen, uploads: Uploads, cropped: bool, event: gr.EventData
-    ) -> tuple[object, object]:
-        captures = self._shown(seen, uploads, cropped, event)
-        dog = self._registry.gallery.dog(event.dog)
-        if question := save(self._registry, captures, dog, event.consent):
-            return _answer(self._registry, captures, question=question), gr.skip()
-        return self._look(seen, None, cropped), None
-
-    def _report(self, seen: Seen, uploads: Uploads, cropped: bool, event: gr.EventData) -> str:
-        captures = self._shown(seen, uploads, cropped, event)
-        matches = list(self._registry.match(captures, together=True))
-        return self._page.downloads.page("petid-match.html", match_page(self._registry, matches))
+@router.post("/report")
+def report(workspace: Visit, photos: Files, seen: Text, dog: Text = "") -> Reply:
+    if not (answer := _still(workspace, photos, seen)):
+        return _CHANGED
+    text = answer_page(workspace.registry, answer, dog)
+    return workspace.downloads.page("petid-match.html", text)

@@ -1,0 +1,171 @@
+"""An answer in words. The app's screens and the reports both take theirs from here."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from petid.matching.verdict import Limits
+from petid.registry.capture import Capture
+from petid.registry.results import Candidate, Comparison, Evidence, Finding, Match
+
+
+class Heading(NamedTuple):
+    tone: str  # good, unsure, neutral or bad
+    text: str
+
+
+# The verdict that stands for several photos is the first here that one of them has.
+_MATCH_HEADINGS = {
+    "match": Heading("good", "This is {name}"),
+    "review": Heading("unsure", "This may be one of these dogs"),
+    "unknown": Heading("neutral", "No match found"),
+    "retake": Heading("unsure", "Take the photo again"),
+    "error": Heading("bad", "This file cannot be read"),
+}
+_SEVERAL_DOGS = Heading("unsure", "The photos seem to show different dogs")
+_PAIR_HEADINGS = {
+    "same": Heading("good", "The same dog"),
+    "different": Heading("neutral", "Different dogs"),
+    "inconclusive": Heading("unsure", "These photos do not settle it"),
+    "error": Heading("bad", "These photos cannot be compared"),
+}
+_FINDING_HEADINGS = {
+    "same dog": "One dog under two records?",
+    "same photo": "One photo used twice",
+    "two dogs": "Two dogs in one record?",
+    "same microchip": "One microchip in two records",
+}
+_RESTING = ("match", "review")  # the verdicts that rest on a candidate
+_ABOUT_THE_SEARCH = {"two_records", "not_sure", "no_match", "empty_gallery", "photos_disagree"}
+
+
+def sentence(text: object) -> str:
+    """With a capital and a full stop. A leading file name keeps its case."""
+    words = str(text)
+    if re.match(r"[a-z]+:? ", words):
+        words = words[0].upper() + words[1:]
+    return words if not words or words[-1] in ".?!" else f"{words}."
+
+
+def pair_heading(comparison: Comparison) -> Heading:
+    return _PAIR_HEADINGS[comparison.verdict]
+
+
+def pair_remarks(comparison: Comparison) -> list[str]:
+    if comparison.reason:
+        return [sentence(comparison.reason)]
+    return ["Try closer, sharper photos."] if comparison.verdict == "inconclusive" else []
+
+
+def evidence_caption(evidence: Evidence, score: float | None, limits: Limits | None) -> str:
+    if points := len(evidence.first_points):
+        said = (
+            f"Ridge points that agree: {points}. A point has the same colour on both noses. "
+            "A few agree by chance, even between different dogs."
+        )
+    else:
+        said = "No ridge points agree, so any likeness rests on the look of the nose alone."
+    if score is None or limits is None:
+        return said
+    return (
+        f"{said} Score {score:.2f}; a match needs {limits.match:.2f}. "
+        "A score is a strength of evidence, not a probability."
+    )
+
+
+def finding_heading(finding: Finding) -> str:
+    return _FINDING_HEADINGS[finding.kind]
+
+
+def photo_remarks(match: Match) -> list[str]:
+    """What is said of the photo itself: its faults, and whether it is a copy."""
+    return [sentence(each) for each in match.reasons if each.code not in _ABOUT_THE_SEARCH]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One answer from the rows of photos that were given together, which need not agree."""
+
+    matches: Sequence[Match]
+
+    @cached_property
+    def lead(self) -> Match:
+        order = list(_MATCH_HEADINGS)
+        return min(self.matches, key=lambda row: (order.index(row.verdict), -(row.score or 0)))
+
+    @cached_property
+    def named(self) -> list[Candidate]:
+        """Each dog that a row names."""
+        return _best_of_each([row.candidates[0] for row in self.matches if row.dog])
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """The named, then the closest of the others."""
+        named = {candidate.dog.id for candidate in self.named}
+        found = [each for row in self.matches for each in row.candidates]
+        others = _best_of_each([each for each in found if each.dog.id not in named])
+        return [*self.named, *others][: max(len(self.lead.candidates), len(named))]
+
+    @property
+    def several_dogs(self) -> bool:
+        return len(self.named) > 1 or self._has("photos_disagree")
+
+    @property
+    def two_records(self) -> bool:
+        """One nose fits two records. Photos of two dogs are no ground for a merge."""
+        return self._has("two_records") and not self.several_dogs
+
+    @property
+    def heading(self) -> Heading:
+        if self.several_dogs:
+            return _SEVERAL_DOGS
+        tone, text = _MATCH_HEADINGS[self.lead.verdict]
+        return Heading(tone, text.format(name=self.lead.dog and self.lead.dog.name))
+
+    @property
+    def remarks(self) -> list[str]:
+        if self.several_dogs:
+            named = [f"{row.photo} shows {row.dog.name}." for row in self.matches if row.dog]
+            apart = [
+                f"{row.photo} stands apart from the others."
+                for row in self.matches
+                if not row.dog and row.photo in self._apart
+            ]
+            return [*named, *apart, "Search with one dog's photos at a time."]
+        said = [sentence(each) for each in self.lead.reasons if each.code in _ABOUT_THE_SEARCH]
+        if self.lead.dog:
+            said.append("The nose print matches. Check the microchip too, if there is one.")
+        return [*photo_remarks(self.lead), *said] if len(self.matches) == 1 else said
+
+    def in_focus(self, dog_id: str = "") -> Candidate | None:
+        """Whose evidence is shown: the candidate chosen, or else the one the answer rests on."""
+        if chosen := [each for each in self.candidates if each.dog.id == dog_id]:
+            return chosen[0]
+        return next(iter(self.candidates), None) if self.lead.verdict in _RESTING else None
+
+    def limits_of(self, candidate: Candidate) -> Limits | None:
+        return next(row.limits for row in self.matches if candidate in row.candidates)
+
+    def photos_of(self, dog_id: str) -> list[Capture]:
+        """What confirming this dog adds: a photo never rides on another's name."""
+        named = [row.capture for row in self.matches if row.dog and row.dog.id == dog_id]
+        if named or self.several_dogs:
+            return named
+        return [row.capture for row in self.matches if row.capture.usable]
+
+    @property
+    def _apart(self) -> set[str]:
+        reasons = [each for row in self.matches for each in row.reasons]
+        return {name for r in reasons if r.code == "photos_disagree" for name in r.fields["photos"]}
+
+    def _has(self, code: str) -> bool:
+        return any(reason.code == code for row in self.matches for reason in row.reasons)
+
+
+def _best_of_each(candidates: Sequence[Candidate]) -> list[Candidate]:
+    best: dict[str, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda each: -each.score):
+        best.setdefault(candidate.dog.id, candidate)
+    return list(best.values())
