@@ -55,3 +55,11 @@ def test_a_failure_leaves_no_gallery_behind(refused, photos, line, cause):
     Path("empty.jpg").touch()
     assert cause in refused(line)
     assert not Path(os.environ["PETID_GALLERY"]).exists()
+
+
+def test_a_dry_run_shows_each_row_and_leaves_no_gallery(petid):
+    Path("intake.csv").write_text("Animal ID,Name,Breed\nA1,Rex,Pug\n")
+    result = petid("enroll --from intake.csv --dry-run")
+    assert result.stdout.splitlines()[-1].split()[:3] == ["2", "Rex", "add"]
+    assert "Animal ID (ref), Name (name), Breed (detail)" in result.stderr
+    assert not Path(os.environ["PETID_GALLERY"]).exists()

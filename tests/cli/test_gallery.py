@@ -71,3 +71,59 @@ def test_export_import_and_reindex(petid, refused, table, gallery, dogs):
     ]
     assert "3 photos" in petid("gallery reindex --gallery other.db --model bundled").stderr
     assert dogs("--gallery other.db") == dogs()
+
+
+def test_a_script_erases_only_the_exact_name_and_only_with_yes(petid, refused, table):
+    petid("enroll Max")
+    petid("enroll max --new --owner Ann")
+    assert "--yes" in refused("gallery remove Max")
+    petid("gallery remove Max --yes")
+    assert "did you mean max (" in refused("gallery remove Max --yes")
+    assert [row["dog"] for row in table(petid("gallery list --csv"))] == ["max"]
+
+
+def test_no_output_destroys_a_backup_or_a_table(petid, refused):
+    petid("enroll Max")
+    petid("gallery export backup.zip")
+    petid("gallery list -o intake.csv")
+    before = [Path(name).read_bytes() for name in ("backup.zip", "intake.csv")]
+    assert "not a table" in refused("gallery list -o backup.zip")
+    assert "not an archive" in refused("gallery export intake.csv")
+    petid("gallery remove Max --yes")
+    assert "has none of them" in refused("gallery export backup.zip")
+    assert [Path(name).read_bytes() for name in ("backup.zip", "intake.csv")] == before
+    for _ in range(2):
+        petid("gallery list -o list.xlsx")
+
+
+def test_every_field_can_be_set_and_a_photo_moved(petid, refused, table, dogs):
+    line = "--ref A1 --status lost --status-date 2026-01-31 --status-place Leeds --detail Breed=Pug"
+    [row] = table(petid(f"gallery edit Max --microchip 9 --csv {line}"))
+    assert list(row.values())[7:] == ["A1", "dog", "lost", "2026-01-31", "Leeds", "Pug"]
+    assert dogs("--status lost") == dogs("--search pug") == {"Max": "1"}
+    assert "--force" in refused("gallery edit Luna --microchip 9")
+    petid("gallery edit Luna --microchip 9 --force")
+    assert "same microchip" in petid("gallery audit --csv --report audit.html").stdout
+    petid("gallery move", table(petid("gallery show a1 --csv"))[0]["photo_id"], "Bella")
+    petid("gallery edit Luna --species cat")
+    assert dogs() == {"Bella": "2", "Max": "0"}
+    assert table(petid("gallery list --species cat --csv"))[0]["cat"] == "Luna"
+
+
+def test_import_says_what_it_did(petid):
+    for name in ("Bella", "Max", "Rex"):
+        petid("enroll", name)
+    petid("gallery export first.zip")
+    petid("gallery import first.zip --gallery branch.db")
+    petid("gallery edit Bella --owner Ann --notes shy")
+    petid("gallery edit Bella --owner Bo --gallery branch.db")
+    petid("gallery remove Max -y")
+    petid("gallery remove Rex -y --gallery branch.db")
+    petid("gallery export later.zip")
+    clash, removal, erased, total = petid(
+        "gallery import later.zip --gallery branch.db"
+    ).stderr.splitlines()[-4:]
+    assert clash.endswith("owner: kept 'Bo'; the archive has 'Ann'.")
+    assert "Max" in removal and "--apply-removals" in removal
+    assert "Rex" in erased and "--restore-erased" in erased
+    assert total.endswith("1 dog there already, 1 of them updated.")

@@ -14,12 +14,6 @@ from petid.models.folder import Model, grouped
 from petid.registry import gallery_index
 
 
-@pytest.fixture
-def registry(quick_nose_model):
-    with Registry(model=quick_nose_model) as opened:
-        yield opened
-
-
 def enrol(registry, dogs):
     for dog in dogs:
         registry.enroll(

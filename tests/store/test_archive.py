@@ -1,3 +1,4 @@
+import sys
 import tempfile
 import zipfile
 from dataclasses import replace
@@ -83,12 +84,12 @@ def test_an_archive_holds_plain_photos_and_no_formula(gallery, archive):
 
 
 @pytest.mark.parametrize("name", ["gallery.db", "gallery.db-wal", "link.zip"])
-def test_export_never_overwrites_the_gallery(gallery, tmp_path, name):
-    dog = gallery.add_dog(Record("Bella"), [])
-    (tmp_path / "link.zip").symlink_to(gallery.path)
+def test_export_never_overwrites_the_gallery(gallery_file, tmp_path, name):
+    dog = gallery_file.add_dog(Record("Bella"), [])
+    (tmp_path / "link.zip").symlink_to(gallery_file.path)
     with pytest.raises(OutputError, match="gallery itself"):
-        export_archive(gallery, tmp_path / name)
-    assert gallery.dogs() == [dog]
+        export_archive(gallery_file, tmp_path / name)
+    assert gallery_file.dogs() == [dog]
 
 
 def test_interruptions_leave_the_earlier_archive_and_the_gallery_whole(gallery, archive, empty):
@@ -164,3 +165,36 @@ def test_a_damaged_archive_adds_nothing(archive, empty, damage):
     with pytest.raises(GalleryError, match="cannot import"):
         import_archive(empty, archive, derive)
     assert empty.count() == 0
+
+
+def test_export_replaces_only_an_archive_of_the_same_gallery(gallery, archive, empty):
+    table, before = Path("intake.csv"), archive.read_bytes()
+    table.write_text("name\nRex\n")
+    with pytest.raises(OutputError, match="not an archive"):
+        export_archive(gallery, table)
+    with pytest.raises(OutputError, match="holds 2 records"):
+        export_archive(empty, archive)
+    empty.add_dog(Record("Fido"))
+    with pytest.raises(OutputError, match="holds 2 records"):
+        export_archive(empty, archive)
+    assert (table.read_text(), archive.read_bytes()) == ("name\nRex\n", before)
+    gallery.remove(gallery.find("Rex").id)
+    assert export_archive(gallery, archive) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file modes and files with no name")
+def test_an_archive_is_private_and_has_no_name_until_it_is_whole(gallery, archive):
+    archive.chmod(0o644)
+    before, during = set(archive.parent.iterdir()), []
+    export_archive(gallery, archive, lambda *_: during.append(set(archive.parent.iterdir())))
+    assert during == [before] * 3
+    assert archive.stat().st_mode & 0o777 == 0o600
+
+
+def test_elsewhere_the_next_export_removes_a_killed_ones_draft(gallery, archive, monkeypatch):
+    monkeypatch.delattr("os.O_TMPFILE", raising=False)
+    drafts = []
+    export_archive(gallery, archive, lambda *_: drafts.extend(archive.parent.glob(".out*")))
+    drafts[0].write_bytes(b"as a kill would leave it")
+    export_archive(gallery, archive)
+    assert not drafts[0].exists()

@@ -56,9 +56,9 @@ def test_four_writers_and_four_readers_create_and_share_one_file(tmp_path):
         assert (gallery.count(), gallery.photo_count()) == (40, 80)
 
 
-def test_a_lock_held_too_long_is_explained(gallery, monkeypatch):
+def test_a_lock_held_too_long_is_explained(gallery_file, monkeypatch):
     monkeypatch.setattr(sqlite, "LOCK_WAIT_SECONDS", 0.1)
-    with gallery.transaction(), Gallery(gallery.path) as other:
+    with gallery_file.transaction(), Gallery(gallery_file.path) as other:
         assert other.count() == 0
         with pytest.raises(GalleryError, match="locked by another program"):
             other.add_dog(Record("Bella"), [])
@@ -68,24 +68,24 @@ def test_a_lock_held_too_long_is_explained(gallery, monkeypatch):
     ("pragma", "message"),
     [("max_page_count = 1", "disk is full"), ("query_only = 1", "permissions")],
 )
-def test_a_full_or_read_only_disk_leaves_the_gallery_as_it_was(gallery, pragma, message):
-    gallery.add_dog(Record("Bella"), [photo("a")])
-    before = contents(gallery)
-    with gallery.database.snapshot() as connection:
+def test_a_full_or_read_only_disk_leaves_the_gallery_as_it_was(gallery_file, pragma, message):
+    gallery_file.add_dog(Record("Bella"), [photo("a")])
+    before = contents(gallery_file)
+    with gallery_file.database.snapshot() as connection:
         connection.exec_driver_sql(f"PRAGMA {pragma}").close()
     with pytest.raises(GalleryError, match=message):
-        gallery.add_dog(Record("Rex"), [photo("b", repeats=50_000)])
-    assert contents(gallery) == before
+        gallery_file.add_dog(Record("Rex"), [photo("b", repeats=50_000)])
+    assert contents(gallery_file) == before
 
 
-def test_carrying_on_after_a_full_disk_cannot_commit_half_a_transaction(gallery):
-    gallery.database.rows(text("PRAGMA max_page_count = 1"))
-    with pytest.raises(GalleryError, match="earlier error"), gallery.transaction():
-        gallery.add_dog(Record("Bella"), [])
+def test_carrying_on_after_a_full_disk_cannot_commit_half_a_transaction(gallery_file):
+    gallery_file.database.rows(text("PRAGMA max_page_count = 1"))
+    with pytest.raises(GalleryError, match="earlier error"), gallery_file.transaction():
+        gallery_file.add_dog(Record("Bella"), [])
         with pytest.raises(GalleryError, match="disk is full"):
-            gallery.add_dog(Record("Rex"), [photo("b", repeats=50_000)])
-        gallery.add_dog(Record("Fido"), [])
-    assert gallery.count() == 0
+            gallery_file.add_dog(Record("Rex"), [photo("b", repeats=50_000)])
+        gallery_file.add_dog(Record("Fido"), [])
+    assert gallery_file.count() == 0
 
 
 def test_a_closed_gallery_says_so(gallery):

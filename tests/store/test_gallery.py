@@ -11,12 +11,12 @@ def names(dogs):
     return [dog.name for dog in dogs]
 
 
-def test_a_dog_is_there_after_reopening(gallery):
+def test_a_dog_is_there_after_reopening(gallery_file):
     record = Record("Bella", "007", "Ann", "'); DROP TABLE dogs; --")
     whole, crop = photo("a"), photo("b", whole=False)
-    dog = gallery.add_dog(record, [whole, crop])
-    gallery.close()
-    with Gallery(gallery.path) as reopened:
+    dog = gallery_file.add_dog(record, [whole, crop])
+    gallery_file.close()
+    with Gallery(gallery_file.path) as reopened:
         assert reopened.dogs() == [dog]
         assert (dog.record, dog.photos, reopened.photo_count()) == (record, 2, 2)
         assert re.fullmatch(r"D-[A-Z2-9]{8}", dog.id)
@@ -116,3 +116,38 @@ def test_a_refused_change_changes_nothing(gallery, change):
     with pytest.raises(GalleryError):
         change(gallery, dog)
     assert contents(gallery) == before
+
+
+@pytest.mark.parametrize(
+    "search", ["900000000000001", "900-000", "000 001", "zoe", "LEVRIER", "a17", "o'brien", "soren"]
+)
+def test_search_forgives_spacing_and_accents_and_covers_refs_and_details(gallery, search):
+    fields = {"ref": "A17", "details": {"Breed": "Lévrier", "Vet": "Søren"}}
+    dog = gallery.add_dog(Record("Zoë", "900 000 000 000 001", "José O\u2019Brien", **fields))
+    gallery.add_dog(Record("Rex", "12", details={"Breed": "Boxer"}))
+    assert gallery.dogs(search) == [dog]
+
+
+def test_a_pet_is_found_by_ref_or_microchip_even_those_of_a_merged_record(gallery):
+    bella = gallery.add_dog(Record("Bella", ref="A1"))
+    stray = gallery.add_dog(Record("Stray", "900 1", ref="A2"))
+    assert [gallery.find(text) for text in ("a1", "A2", "9001")] == [bella, stray, stray]
+    merged = gallery.merge(bella.id, stray.id)
+    assert [gallery.find(text) for text in ("a1", "A2", "9001")] == [merged] * 3
+
+
+def test_cats_are_listed_apart_and_kept_out_of_the_dogs_index(gallery):
+    rex = gallery.add_dog(Record("Rex", status="lost"), [photo("a")])
+    tom = gallery.add_dog(Record("Tom", species="cat"), [photo("b")])
+    assert (gallery.dogs(), gallery.pets(species="cat"), gallery.pets()) == (
+        [rex],
+        [tom],
+        [rex, tom],
+    )
+    assert (gallery.count(), gallery.count(species=None), gallery.pets(status="lost")) == (
+        1,
+        2,
+        [rex],
+    )
+    assert [member[1] for member in gallery.derived.members()] == [rex.id]
+    assert gallery.covers([rex.id, tom.id, "nobody"]) == {rex.id: 1, tom.id: 2}

@@ -36,9 +36,9 @@ def test_a_missing_gallery_is_not_made(tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="file modes are POSIX")
-def test_new_files_are_private(gallery):
-    gallery.add_dog(Record("Bella"), [])
-    assert {file.stat().st_mode & 0o777 for file in gallery.path.parent.iterdir()} == {0o600}
+def test_new_files_are_private(gallery_file):
+    gallery_file.add_dog(Record("Bella"), [])
+    assert {file.stat().st_mode & 0o777 for file in gallery_file.path.parent.iterdir()} == {0o600}
 
 
 @pytest.mark.parametrize("create", [False, True])
@@ -60,11 +60,11 @@ def test_a_file_that_is_not_ours_to_change_is_refused_untouched(tmp_path, make, 
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == {path: before}
 
 
-def test_a_folder_or_an_impossible_place_is_refused(gallery):
+def test_a_folder_or_an_impossible_place_is_refused(gallery_file):
     with pytest.raises(GalleryError, match="is a folder"):
-        Gallery(gallery.path.parent, create=True)
+        Gallery(gallery_file.path.parent, create=True)
     with pytest.raises(GalleryError, match="choose another place"):
-        Gallery(gallery.path / "inside.db", create=True)
+        Gallery(gallery_file.path / "inside.db", create=True)
 
 
 def test_a_version_1_gallery_opens_whole(tmp_path):
