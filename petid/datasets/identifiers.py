@@ -1,6 +1,7 @@
 """IDs, names, refs, microchips and dates as people and spreadsheets write them."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from unicodedata import normalize
 
@@ -45,11 +46,15 @@ def ref_key(ref: str) -> str:
 
 
 def iso_date(text: str) -> str:
-    """The day of a date that starts with its year, or "": 01/02/2024 can be read in two ways."""
-    try:
-        return datetime.fromisoformat(text.strip().replace("/", "-")).date().isoformat()
-    except ValueError:
+    """The day, if the year comes first or the month is named; "" for such as 01/02/2024."""
+    if not (text := text.strip()):
         return ""
+    with suppress(ValueError):
+        return datetime.fromisoformat(text.replace("/", "-")).date().isoformat()
+    for form in ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"):
+        with suppress(ValueError):
+            return datetime.strptime(re.sub(r"\W+", " ", text), form).date().isoformat()
+    return ""
 
 
 def is_placeholder(name: str) -> bool:

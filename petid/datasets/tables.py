@@ -130,7 +130,7 @@ def read_pairs(table: Path, images: Path) -> list[PhotoPair]:
 
 def read_table(table: Path, columns: Sequence[Column], one_of: Sequence[Column] = ()) -> list[Row]:
     """The rows, but for blank ones, under the header that has the required columns and `one_of`."""
-    known = {_plain(heading): column for column in columns for heading in column.headings}
+    known = {plain_heading(heading): column for column in columns for heading in column.headings}
 
     def find(header: Sequence[str]) -> _Places:
         return _find_columns(header, known, one_of)
@@ -253,7 +253,8 @@ def _header_row(records: Sequence[Sequence[str]], find: _Finder) -> int | None:
     return counts.index(max(counts)) if any(counts) else None
 
 
-def _plain(heading: str) -> str:
+def plain_heading(heading: str) -> str:
+    heading = unicodedata.normalize("NFKC", heading)
     return re.sub(r"[\W_]", "", re.sub(r"(?<=\w)\s*#", "number", heading)).casefold()
 
 
@@ -262,7 +263,7 @@ def _find_columns(
 ) -> _Places:
     """Where each column is; empty unless this row can be the header."""
     places: _Places = {}
-    plain = [_plain(heading) for heading in header]
+    plain = [plain_heading(heading) for heading in header]
     for place, heading in enumerate(plain):
         series = known.get(heading.rstrip(string.digits))
         if column := known.get(heading) or (series if series and series.many else None):

@@ -62,7 +62,8 @@ def enroll_many(
 
     The model is loaded only if there are photos to read.
     """
-    entries = [Listed.of(entry, within) for entry in read_enrolments(source).pets]
+    found = read_enrolments(source)
+    entries = [Listed.of(entry, within) for entry in found.pets]
     with gallery.snapshot():
         before, planner = gallery.photo_count(), Planner(gallery)
         work, present = [], 0
@@ -94,7 +95,7 @@ def enroll_many(
         with context.adding(refit=tally.photos > before / 20 or None):
             pass
     outcome = tally.added, tally.photos, present, tuple(problems), tally.updated
-    return BulkEnrolled(*outcome, tuple(tally.warnings))
+    return BulkEnrolled(*outcome, (*found.notices, *tally.warnings))
 
 
 def _read(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from petid.datasets.layouts.enrolments import detail_heading
 from petid.datasets.tables import Cell
 from petid.store.records import Event, Pet, Photo
 
@@ -19,8 +20,7 @@ def gallery_table(pets: Sequence[Pet], species: str = "") -> tuple[tuple[str, ..
     noun = species or ("pet" if len(kinds) > 1 else next(iter(kinds), "dog"))
     own = (noun, "photos", f"{noun}_id", *_MORE, *_LATER)
     headings = list(dict.fromkeys(heading for pet in pets for heading in pet.details))
-    taken = {*own, *PHOTO_COLUMNS}
-    columns = (*own, *(f"{each} (detail)" if each.lower() in taken else each for each in headings))
+    columns = (*own, *(detail_heading(each, (*own, *PHOTO_COLUMNS)) for each in headings))
     return columns, [
         (
             *(pet.name, pet.photos, pet.id),

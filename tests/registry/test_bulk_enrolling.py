@@ -214,3 +214,12 @@ def test_a_photo_outside_the_given_folder_is_never_opened(office, write_nose):
         0,
         ["unusable_photo"],
     )
+
+
+def test_a_date_that_reads_two_ways_is_kept_as_written_and_said_to_be(office, send):
+    done = send("name,status,status date\nAce,Lost.,4 Mar 2026\nBo,,04/03/2026\n```\n")
+    assert records(office) == [
+        Record("Ace", status="lost", status_date="2026-03-04"),
+        Record("Bo", details={"status date": "04/03/2026"}),
+    ]
+    assert [(each.code, each.fields["row"]) for each in done.warnings] == [("kept_as_detail", 3)]

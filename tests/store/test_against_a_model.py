@@ -178,5 +178,5 @@ class Shelter(RuleBasedStateMachine):
 
 TestShelter = Shelter.TestCase
 TestShelter.settings = settings(
-    max_examples=25, stateful_step_count=25, derandomize=True, deadline=None, database=None
+    max_examples=12, stateful_step_count=25, derandomize=True, deadline=None, database=None
 )

@@ -2,6 +2,7 @@
 
 import os
 import re
+import string
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -17,9 +18,10 @@ from petid.datasets.identifiers import (
     ref_key,
 )
 from petid.datasets.layouts.noses import PHOTO, find_table, label_by_path
-from petid.datasets.tables import Column, PhotoResolver, Row, read_table
+from petid.datasets.tables import Column, PhotoResolver, Row, plain_heading, read_table
 from petid.errors import TableError
 from petid.media.find import PHOTO_SUFFIXES, photos_in
+from petid.reasons import Reason
 
 
 def _column(*headings: str, bare: Sequence[str] = (), many: bool = False) -> Column:
@@ -50,12 +52,14 @@ _FIELD_OF = {
     **{_OWNER: "owner", _NOTES: "notes", _SPECIES: "species", _PHOTOS: "photo"},
     **{_STATUS: "status", _DATE: "status_date", _PLACE: "status_place"},
 }
+_KNOWN = {plain_heading(heading) for column in _FIELD_OF for heading in column.headings}
+_DETAIL_MARK = " (detail)"
 _KINDS = {"dog": "dog dogs canine puppy k9 d", "cat": "cat cats feline kitten c"}
 _SPECIES_OF = {word: kind for kind, words in _KINDS.items() for word in words.split()}
 _STATUSES = ("registered", "lost", "found", "reunited")
 _FOOTER = re.compile(
     r"(grand |sub)?totals?\b|(generated|printed|exported|source|notes?)(:| on | by | at | from )"
-    r"|page \d|end of |\(?\d+ (rows|records|animals|dogs)\b|[#*] ",
+    r"|page \d|end of |\(?\d+ (rows|records|animals|dogs)\b|[#*] |[`=_-]{3,}$",
     re.IGNORECASE,
 )
 
@@ -79,6 +83,7 @@ class Enrolment:
 class Enrolments:
     pets: list[Enrolment]
     columns: dict[str, str] = field(default_factory=dict)  # a field, "photo" or "detail" by heading
+    notices: tuple[Reason, ...] = ()
 
 
 def read_enrolments(path: Path) -> Enrolments:
@@ -91,6 +96,13 @@ def read_enrolments(path: Path) -> Enrolments:
     return Enrolments([Enrolment({"name": dog}, tuple(paths)) for dog, paths in photos.items()])
 
 
+def detail_heading(heading: str, taken: Sequence[str]) -> str:
+    """A detail's heading as petid writes it, marked if it could be taken for a field's."""
+    plain = plain_heading(heading)
+    is_field = plain.rstrip(string.digits) in _KNOWN or plain in map(plain_heading, taken)
+    return heading + _DETAIL_MARK * is_field
+
+
 def _from_table(table: Path) -> Enrolments:
     rows = read_table(table, tuple(_FIELD_OF), one_of=(_NAME, _REF, _ID, _POLICY, _MICROCHIP))
     while rows and _FOOTER.match(rows[-1].first_text):
@@ -99,7 +111,7 @@ def _from_table(table: Path) -> Enrolments:
         raise TableError(f"{table} has no rows under its header; add some")
     layout = _Layout(rows, PhotoResolver(table.parent, table.parent / "images"))
     pets = _grouped([(row, layout.read(row)) for row in rows])
-    return Enrolments(list(map(_joined, pets)), layout.columns)
+    return Enrolments(list(map(_joined, pets)), layout.columns, tuple(layout.notices.values()))
 
 
 class _Layout:
@@ -107,6 +119,7 @@ class _Layout:
 
     def __init__(self, rows: Sequence[Row], resolver: PhotoResolver) -> None:
         self._resolver, self._headings = resolver, rows[0].headings
+        self.notices: dict[Column, Reason] = {}
         self._is_own_list = "enrolled" in rows[0].others and bool(PET_ID.fullmatch(rows[0][_ID]))
         # One policy may cover several pets, so it is the ref only where nothing else can be.
         refs = (_REF,) if self._is_own_list else (_REF, _ID, _POLICY)
@@ -137,7 +150,7 @@ class _Layout:
             "owner": row[_OWNER],
             "notes": row[_NOTES],
             "species": _SPECIES_OF.get(plain_text(row[_SPECIES]), row[_SPECIES]),
-            "status": status if (status := row[_STATUS].lower()) in _STATUSES else "",
+            "status": status if (status := plain_heading(row[_STATUS])) in _STATUSES else "",
             "status_date": iso_date(row[_DATE]),
             "status_place": row[_PLACE],
         }
@@ -147,11 +160,16 @@ class _Layout:
             raise row.error("no dog is named; fill in its name, its ID or its microchip")
         # A status such as Adopted, or a date such as 01/02/2024, is kept as it is written.
         unread = [column for column in (_STATUS, _DATE) if not fields[_FIELD_OF[column]]]
+        for column in (each for each in unread if row[each] and each not in self.notices):
+            sentence = "column {heading!r}: values such as {text!r} (row {row}) are kept as details"
+            where = {"heading": self._headings[column][0], "text": row[column], "row": row.number}
+            self.notices[column] = Reason("kept_as_detail", sentence, **where)
         details = {self._headings[c][0]: row[c] for c in (*self._spare, *unread) if row[c]}
         details |= {heading: text for heading, text in row.others.items() if text}
         names = [*row.all(_PHOTOS), *(details.pop(each, "") for each in self._photo_headings)]
         if self._is_own_list:
             details.pop("enrolled", None)
+            details = {head.removesuffix(_DETAIL_MARK): text for head, text in details.items()}
             names = [name for name in names if not name.isdigit()]
         return Enrolment(
             {key: text for key, text in fields.items() if text},
