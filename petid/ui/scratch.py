@@ -1,6 +1,7 @@
 """The private folder that holds uploads and downloads for a while."""
 
 import os
+import re
 import tempfile
 import threading
 import time
@@ -16,12 +17,19 @@ _NO_STATISTICS = {
     "GRADIO_ANALYTICS_ENABLED": "False",
     "GRADIO_ANALYTICS_CACHE_FREQUENCY": str(2**62),
 }
+_FOLDER = r"[/\\]petid-\w+[/\\](?:files[/\\])?\w+[/\\]?"  # of an upload, or one unpacked
 
 
 @dataclass(frozen=True)
 class Scratch:
     private: Path  # never served
     shared: Path  # uploads and downloads
+
+
+def without_folders(text: str) -> str:
+    """Name files as the visitor knows them, without the folder that the server keeps them in."""
+    temporary = re.escape(str(Path(tempfile.gettempdir()).resolve()))
+    return re.sub(temporary + _FOLDER, "", text)
 
 
 def sweep(folder: Path) -> None:

@@ -5,6 +5,7 @@ from petid.reasons import Reason
 from petid.registry.outcomes import Enrolled
 from petid.reports.answers import sentence
 from petid.store.records import caption
+from petid.ui.scratch import without_folders
 
 FIELD_LABELS = {
     "name": "Name",
@@ -26,7 +27,8 @@ _BY_CODE = {
 
 def plain(message: PetidError | str) -> str:
     reason = message.reason if isinstance(message, PetidError) else message
-    return sentence(reason.worded(_BY_CODE) if isinstance(reason, Reason) else reason)
+    text = reason.worded(_BY_CODE) if isinstance(reason, Reason) else reason
+    return sentence(without_folders(text))
 
 
 def field_label(field: str) -> str:

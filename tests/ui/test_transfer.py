@@ -42,6 +42,16 @@ def test_an_uploaded_table_reaches_only_the_photos_sent_with_it(app, visitor, no
     assert [pet.name for pet in app.gallery.pets() if pet.photos] == ["Bella"]
 
 
+def test_a_refusal_names_the_file_as_the_visitor_knows_it(visitor, tmp_path):
+    (table := tmp_path / "dogs.csv").write_text("name,microchip\nPip,9.85112E+14\n")
+    for address, button in (("enrol/many", "Preview"), ("transfer", "Import")):
+        visitor.visit(address)
+        visitor.add_files(table)
+        visitor.page.get_by_role("button", name=button, exact=True).click()
+        expect(visitor.page.get_by_role("alert")).to_contain_text("dogs.csv")
+        expect(visitor.page.get_by_role("alert")).not_to_contain_text("petid-")
+
+
 def test_export_and_import(app, visitor, enrol):
     rex = enrol(Record("Rex", owner="555 0100"), 2, [0])
     visitor.visit("transfer")
