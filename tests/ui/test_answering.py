@@ -126,6 +126,14 @@ def test_compare_takes_a_drop_on_a_full_box_and_answers_only_its_own_photos(app,
     visitor.sees("Add two photos")
 
 
+@pytest.mark.parametrize("request_lost", ["queue/join", "queue/data"])
+def test_an_answer_that_is_lost_on_the_way_is_asked_for_again(visitor, nose, request_lost):
+    visitor.visit()
+    visitor.page.route(f"**/{request_lost}*", lambda route: route.abort(), times=1)
+    visitor.add_files(nose(1))
+    visitor.sees("No match found")
+
+
 def test_the_scores_table_has_its_rows_after_a_restart(app, visitor, nose, tmp_path):
     (broken := tmp_path / "broken.jpg").write_text("not a photo")
     visitor.visit("species")

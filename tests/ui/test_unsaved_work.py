@@ -1,8 +1,12 @@
 """Nothing that was typed is lost, in a real browser."""
 
+from urllib.parse import urlsplit
+
 from playwright.sync_api import expect
 
+from petid.server.server import serving
 from petid.store.records import Record
+from tests.ui.visitor import Visitor
 
 
 def test_typing_outlives_a_change_of_photos_and_leaving_asks(app, visitor, nose, enrol):
@@ -106,3 +110,25 @@ def test_a_draft_can_be_discarded(visitor, enrol):
     visitor.fill({"Name": "Max"})
     visitor.click("Discard")
     expect(visitor.field("Name")).to_have_value("Rex")
+
+
+def test_on_a_network_a_restart_means_signing_in_again_and_loses_no_typing(app, browser, enrol):
+    rex = enrol("Rex")
+
+    def sign_in(password):
+        visitor.page.goto(f"{site.url}gallery/{rex.id}")
+        visitor.fill({"Password": password})
+        visitor.click("Open petid")
+
+    with browser.new_context(ignore_https_errors=True) as phone:
+        with serving(app.gallery.path, 0, password="first") as site:
+            visitor = Visitor(phone.new_page(), site.url)
+            sign_in("first")
+            visitor.fill({"Notes": "limps"})
+        with serving(app.gallery.path, urlsplit(site.url).port, password="second") as site:
+            visitor.click("Save changes")
+            visitor.sees("You are signed out")
+            sign_in("second")
+            expect(visitor.field("Notes")).to_have_value("limps")
+            visitor.click("Save changes")
+            visitor.sees("by a visitor at 127.0.0.1")

@@ -8,7 +8,7 @@ import { kept, notice, request } from "./server.js";
 const MOST_TILES = 12;
 
 class FileBox extends HTMLElement {
-  #items = []; // { name, upload, file }; after a reload there is no `file`
+  #items = []; // { name, upload, file, tile }; after a reload there is no `file`
   #sending = Promise.resolve();
   #camera;
 
@@ -131,11 +131,20 @@ class FileBox extends HTMLElement {
     this.classList.toggle("filled", this.count > 0);
   }
 
+  /** Made once, so that its picture is fetched once. */
   #tile(item) {
+    item.tile ??= this.#newTile(item);
+    const picture = item.tile.querySelector("img:not([src])");
+    if (picture && item.upload) {
+      picture.src = `uploads/${item.upload.split("/").map(encodeURIComponent).join("/")}`;
+    }
+    return item.tile;
+  }
+
+  #newTile(item) {
     const tile = document.createElement("li");
     const picture = Object.assign(new Image(), { alt: "" });
-    picture.onerror = () => picture.removeAttribute("src");
-    if (item.upload) picture.src = `uploads/${item.upload.split("/").map(encodeURIComponent).join("/")}`;
+    picture.onerror = () => picture.remove();
     const name = Object.assign(document.createElement("span"), { textContent: item.name });
     const remove = Object.assign(document.createElement("button"), { type: "button", textContent: "×" });
     remove.ariaLabel = `Take out ${item.name}`;

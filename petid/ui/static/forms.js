@@ -31,6 +31,12 @@ async function outcomeOf(reply, slot) {
   return reply;
 }
 
+function setBusy(form, busy) {
+  form.ariaBusy = busy ? "true" : null;
+  // What was typed now would be neither saved nor kept.
+  for (const part of form.querySelectorAll("[data-draft] :is(label, file-box)")) part.inert = busy;
+}
+
 function follow(reply, form, slot) {
   if (reply.go) {
     kept.set("said", { text: reply.say, tone: reply.done ? "good" : "bad" });
@@ -56,7 +62,7 @@ document.addEventListener("submit", async (event) => {
   const slot = form.querySelector("[data-reply]");
   const address = button?.getAttribute("formaction") ?? form.getAttribute("action");
   let reply = {};
-  form.ariaBusy = "true";
+  setBusy(form, true);
   try {
     const body = await contentsOf(form, button);
     reply = await outcomeOf(await request(address, { method: "POST", body }), slot);
@@ -65,9 +71,10 @@ document.addEventListener("submit", async (event) => {
     const outcome = form.dataset.draft ? "Not saved; the form is kept." : "Not done.";
     reply = { html: notice("bad", `${outcome} ${error.message}`).outerHTML };
   } finally {
-    form.ariaBusy = reply.go ? "true" : null; // nothing is sent twice while the next page loads
+    setBusy(form, Boolean(reply.go)); // nothing is sent twice while the next page loads
   }
   follow(reply, form, slot);
+  form.dispatchEvent(new Event("replied"));
 });
 
 // A question is about the form as it stood.

@@ -54,9 +54,12 @@ for (const place of document.querySelectorAll("[data-crops]")) {
 
 // A file that is chosen is previewed at once.
 for (const form of document.querySelectorAll("form[data-preview]")) {
-  form.addEventListener("files", (event) => {
-    if (event.target.count) queueMicrotask(() => form.requestSubmit());
-  });
+  const preview = () => {
+    if (form.ariaBusy) return form.addEventListener("replied", preview, { once: true });
+    form.querySelector("[data-reply]").replaceChildren();
+    if (form.querySelector("file-box").count) form.requestSubmit();
+  };
+  form.addEventListener("files", preview);
 }
 
 showWhatWasSaid();

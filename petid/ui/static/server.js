@@ -10,7 +10,9 @@ export async function request(address, options = {}) {
     response = await fetch(address, { ...options, headers });
     if (response.ok) return await response.json();
   } catch {
-    throw new Failure("petid cannot be reached. Check the connection, then try again.");
+    // On a network, each start brings a new certificate, which only loading a page can accept.
+    const more = location.protocol === "https:" ? " If it was restarted, reload the page first." : "";
+    throw new Failure(`petid cannot be reached. Check the connection, then try again.${more}`);
   }
   if (response.status === 401) {
     throw new Failure("You are signed out. Reload the page to sign in, then try again.");
