@@ -1,6 +1,7 @@
 """petid score"""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated
 
 from typer import Option
@@ -41,9 +42,9 @@ def score(
 
     def scores() -> Iterator[cascade.Score]:
         nonlocal failed
-        for result in map_shards(
-            lambda share: cascade.score(share, in_use, progress), photos, in_use.card.fingerprint
-        ):
+        setting = f"{in_use.feature_fingerprint} {in_use.threshold_fingerprint}"
+        work = partial(cascade.score, model=in_use, progress=progress)
+        for result in map_shards(work, photos, setting):
             failed += result.verdict == "error"
             yield result
 

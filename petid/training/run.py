@@ -22,7 +22,7 @@ from petid.models.runtime import wanted_device
 from petid.parallel import cores
 from petid.progress import Progress, silent
 from petid.reasons import Reason
-from petid.training.contest import Contest, judge
+from petid.training.contest import Contest, Outcome, judge
 from petid.training.provenance import Examples, provenance
 
 
@@ -99,8 +99,7 @@ class Run:
         made = provenance(model.card, command, examples)
         model = model.with_card(replace(model.card, provenance=made))
         if contest:
-            in_use = self._in_use(task)
-            outcome = judge(contest, in_use)
+            in_use, outcome = self._against_model_in_use(task, contest)
             for comparison in outcome.comparisons:
                 self.options.notify(comparison)
             model = model.with_card(replace(model.card, outdone=outcome.shortfall))
@@ -111,11 +110,13 @@ class Run:
         shutil.rmtree(self.checkpoints, ignore_errors=True)
         return published
 
-    def _in_use(self, task: str) -> Model:
+    def _against_model_in_use(self, task: str, contest: Contest) -> tuple[Model, Outcome]:
         try:
-            return open_model(task, device=self.options.device)
-        except ModelError:  # training again is the remedy for a damaged model
-            return open_model(task, "bundled", self.options.device)
+            in_use = open_model(task, device=self.options.device)
+            return in_use, judge(contest, in_use)
+        except ModelError:  # training again is the remedy for a damaged model or card
+            bundled = open_model(task, "bundled", self.options.device)
+            return bundled, judge(contest, bundled)
 
 
 def _standing(shortfall: str, folder: Path, task: str) -> Reason:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import petid
+from petid.errors import ModelError
 from petid.evaluation.result import shares
 from petid.models.card import Card
 from petid.models.folder import Model
@@ -65,3 +66,16 @@ def test_a_damaged_default_is_no_free_win():
     damaged, _ = train(1, found=hits(9, 0))
     (damaged.folder / "model.safetensors").write_text("damaged")
     assert not is_default(train(2, found=hits(0, 0))[0])
+
+
+def test_a_default_that_cannot_run_does_not_cost_the_new_model():
+    broken, _ = train(1, found=hits(9, 0))
+
+    def measure(model):
+        if model.folder == broken.folder:
+            raise ModelError("its card lacks a threshold")
+        return shares(found=[False] * 9)
+
+    with training_run("locator", TrainOptions()) as run:
+        contest = Contest(shares(found=[True] * 9), measure, ["found"])
+        assert is_default(run.finish(Model(Card("locator", "best", {}), {}), contest))
