@@ -76,7 +76,7 @@ def test_a_read_only_output_is_left_whole(refused, photos, monkeypatch):
 
 
 def test_ctrl_c_leaves_the_earlier_table(petid, photos, monkeypatch):
-    def interrupted(*_):
+    def interrupted(*_, **__):
         yield cascade.Score("1.jpg", "dog", 0.9)
         raise KeyboardInterrupt
 
