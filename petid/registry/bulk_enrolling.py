@@ -12,11 +12,11 @@ from petid.reasons import Reason
 from petid.registry import doubts
 from petid.registry.capture import Capture
 from petid.registry.context import GalleryContext
-from petid.registry.outcomes import BulkEnrolled, Preview
+from petid.registry.outcomes import BulkEnrolled, PlannedRow, Preview
 from petid.registry.planning import Listed, Planner, photo_problem
 from petid.store import writes
 from petid.store.gallery import Gallery
-from petid.store.records import NewPhoto, Pet
+from petid.store.records import NewPhoto, Pet, Values
 
 _PETS_A_COMMIT = 100
 _RECORDS_A_COMMIT = 1000  # where there are no photos
@@ -85,8 +85,16 @@ def enroll_many(
         step = Tally()
         # A gallery that is searched on the way must keep its index up; any other, only at the end.
         with context.adding(None if before else False) if context else gallery.transaction():
+            bare: list[Values] = []  # new records with no photo, which go in together
             for each in batch:  # planned anew inside the write, in case someone else was first
-                problems += _save(gallery, planner, each, step)
+                plan = planner.plan(each.listed)
+                if plan.action == "add" and not each.listed.entry.photos:
+                    bare.append(plan.changes)
+                else:
+                    problems += _save(gallery, planner, each, plan, step)
+            for pet_id in writes.add_pets(gallery.database, bare):
+                planner.claim(pet_id)
+            step.added += len(bare)
         for name, count in vars(step).items():
             setattr(tally, name, getattr(tally, name) + count)
         if not context:
@@ -129,10 +137,12 @@ def _read(
     next(prepared, None)  # lets the workers go, and the refit have their cores
 
 
-def _save(gallery: Gallery, planner: Planner, ready: _Ready, tally: Tally) -> list[Reason]:
+def _save(
+    gallery: Gallery, planner: Planner, ready: _Ready, plan: PlannedRow, tally: Tally
+) -> list[Reason]:
     """Gives what was left out."""
     listed, database = ready.listed, gallery.database
-    plan, problems = planner.plan(listed), [*listed.problems, *ready.problems]
+    problems = [*listed.problems, *ready.problems]
     if plan.action == "question":
         return list(filter(None, [plan.reason]))
     if plan.pet:

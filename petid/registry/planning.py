@@ -1,6 +1,5 @@
 """Decide which record each pet of a table or a folder is, and what would change in it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -102,10 +101,9 @@ class Planner:
 
     def _identify(self, listed: Listed, record: Record, owners: dict[Path, set[str]]) -> Pet | None:
         gallery, pet_id = self._gallery, listed.entry.pet_id
-        chipped = gallery.with_microchip(record.microchip)
         if pet := (gallery.holder(pet_id) if pet_id else None) or gallery.with_ref(record.ref):
             return pet
-        if chipped:
+        if chipped := gallery.with_microchip(record.microchip):
             fitting = [pet for pet in chipped if goes_by(gallery, pet, record.name)]
             return (fitting or chipped)[0]
         holders = [gallery.pet(holder) for holder in sorted(set[str]().union(*owners.values()))]
@@ -125,12 +123,13 @@ class Planner:
                 return None
             if name not in self._unclaimed:
                 self._unclaimed[name] = [pet for pet in self._gallery.named(name) if not pet.photos]
-            named: Sequence[Pet] = self._unclaimed[name]
+            named = self._unclaimed[name]
         else:
             named = self._gallery.named(name) or self._gallery.named_in_any_case(name)
         given = {key: text for key, text in record.values.items() if text and key != "name"}
         for pet in (pet for pet in named if pet.id not in self._claimed):
             if not (has_photos and pet.photos) and given.items() <= pet.values.items():
+                named.remove(pet)  # or each row would pass over all the earlier ones
                 return pet
         if named and not (has_photos or is_placeholder(name) or listed.entry.pet_id):
             sentence = "this may or may not be {pet}; give the row its ID, ref or microchip"

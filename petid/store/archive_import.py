@@ -70,7 +70,7 @@ def import_archive(
 
 def _apply_records(database: Database, found: Differences, ours: Tables) -> None:
     new = found.new_records
-    database.run_each(pets.insert(), [rows.pet_row(r.id, r.values, r.enrolled) for r in new])
+    rows.insert_pets(database, ((each.id, each.values, each.enrolled) for each in new))
     regrouped = {merge.kept_id for merge in ours.merges if merge.pet_id in found.undone_merges}
     for pet_id in found.undone_merges:
         merges.delete(database, pet_id)

@@ -39,8 +39,13 @@ class Database:
 
     def rows(self, query: Executable, /, **values: object) -> Sequence[Any]:
         """Every row of a query, read in this thread's transaction or else in a snapshot."""
-        with self.snapshot() as connection:
-            return connection.execute(query, values).all()
+        if self._thread.connection is None:
+            with self.snapshot():
+                return self.rows(query, **values)
+        try:  # not `_explaining`, as this runs for each row of a table
+            return self._joined(writing=False).execute(query, values).all()
+        except DBAPIError as error:
+            raise self._explained(error) from error.orig
 
     def value(self, query: Executable, /, **values: object) -> Any:
         """The first cell of a query, or None."""
@@ -163,6 +168,9 @@ class Database:
     def _explaining(self) -> Iterator[None]:
         try:
             yield
-        except DBAPIError as error:  # whose own text would quote the user's records
-            explanation = f"{self.name} {self._explain(error.orig)}"
-            raise GalleryError(" ".join(explanation.splitlines())) from error.orig
+        except DBAPIError as error:
+            raise self._explained(error) from error.orig
+
+    def _explained(self, error: DBAPIError) -> GalleryError:
+        """From the driver's error, as SQLAlchemy's own text would quote the user's records."""
+        return GalleryError(" ".join(f"{self.name} {self._explain(error.orig)}".splitlines()))

@@ -89,7 +89,7 @@ class DerivedStore:
 
     def members(self, after_photo_id: int = 0) -> list[Member]:
         """Each later photo of a dog, in ID order."""
-        return list(map(tuple, self._rows(_MEMBERS, after=int(after_photo_id))))
+        return list(self._rows(_MEMBERS, after=int(after_photo_id)))
 
     def features(self, photo_ids: Iterable[int]) -> list[bytes]:
         return self._in_order(_FEATURES, photo_ids)

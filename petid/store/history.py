@@ -83,8 +83,13 @@ def photo_subject(sha256: str) -> str:
     return sha256[:8]
 
 
+def entry(origin: str, action: str, detail: str = "", **more: Any) -> Entry:
+    """Of what is happening now."""
+    return Entry(secrets.token_hex(8), origin, now(), action, detail, actor(), **more)
+
+
 def log(database: Database, origin: str, action: str, detail: str = "", **more: Any) -> None:
-    insert(database, [Entry(secrets.token_hex(8), origin, now(), action, detail, actor(), **more)])
+    insert(database, [entry(origin, action, detail, **more)])
 
 
 def insert(database: Database, entries: Iterable[Entry]) -> None:

@@ -34,11 +34,13 @@ def _to_version_2(database: Database, connection: Connection) -> None:
     for old in old_merges.all():
         merges.insert(database, merges.Merge(old["kept_id"], old["dog_id"], version_1.gave(old)))
         records.append(old)
-    new_rows = [
-        rows.pet_row(old.get("dog_id") or old["id"], version_1.values(old), old["enrolled"])
-        for old in records
-    ]
-    database.run_each(schema.pets.insert(), new_rows)
+    rows.insert_pets(
+        database,
+        (
+            (old.get("dog_id") or old["id"], version_1.values(old), old["enrolled"])
+            for old in records
+        ),
+    )
     for merge in merges.every(database):
         merges.regroup(database, merge.kept_id)
     old_events = sql("SELECT origin, time, action, detail FROM old_events ORDER BY id")

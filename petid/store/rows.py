@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import ColumnElement, Executable, Row, Select, bindparam, func, select
@@ -15,6 +16,7 @@ from petid.store.records import DEFAULTS, FIELDS, NewPhoto, Pet, Values, details
 from petid.store.schema import NOSE, features, images, models, pets, photos, revision
 
 MAX_PHOTO_ID = 2**63 - 1
+_random = secrets.SystemRandom()
 
 STANDING = pets.c.holder == ""  # not merged into another record
 _THIS_PET = pets.c.id == bindparam("pet")
@@ -30,6 +32,7 @@ def select_pets(*conditions: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
 # Statements that run for each row of a table are built once: building costs more than running.
 _PET = select_pets(_THIS_PET)
 _HOLDER = select(pets.c.holder).where(_THIS_PET)
+_TAKEN = select(pets.c.id).where(pets.c.id.in_(bindparam("ids", expanding=True)))
 _INSERT_PET, _UPDATE_PET = pets.insert(), pets.update().where(_THIS_PET)
 _COUNT_VERSION = _UPDATE_PET.values(version=pets.c.version + 1)
 _LAST_PHOTO_ID = select(revision.c.last_photo_id)
@@ -60,24 +63,25 @@ def holder(database: Database, pet_id: str) -> str | None:
     return None if found is None else found or pet_id
 
 
-def new_pet_id(database: Database) -> str:
-    while True:
-        pet_id = "D-" + "".join(secrets.choice(ID_ALPHABET) for _ in range(8))
-        if not holder(database, pet_id):
-            return pet_id
+def new_pet_ids(database: Database, count: int) -> list[str]:
+    found: set[str] = set()
+    while len(found) < count:
+        drawn = ["".join(_random.choices(ID_ALPHABET, k=8)) for _ in range(count - len(found))]
+        ids = [f"D-{letters}" for letters in drawn]
+        found |= set(ids) - {taken for (taken,) in database.rows(_TAKEN, ids=ids)}
+    return list(found)
 
 
-def pet_row(pet_id: str, values: Values, enrolled: str) -> dict[str, Any]:
-    return _columns(pet_id, values) | {
-        "id": pet_id,
-        "enrolled": enrolled,
-        "holder": "",
-        "version": 0,
-    }
-
-
-def insert_pet(database: Database, pet_id: str, values: Values, enrolled: str) -> None:
-    database.run(_INSERT_PET, **pet_row(pet_id, values, enrolled))
+def insert_pets(database: Database, records: Iterable[tuple[str, Values, str]]) -> None:
+    """Each has an ID, its values and the time that it was enrolled."""
+    new = {"holder": "", "version": 0}
+    database.run_each(
+        _INSERT_PET,
+        [
+            _columns(pet, values) | new | {"id": pet, "enrolled": time}
+            for pet, values, time in records
+        ],
+    )
 
 
 def update_pet(database: Database, pet: Pet, changes: Values) -> None:

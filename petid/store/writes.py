@@ -15,12 +15,18 @@ from petid.store.schema import photos
 _DIGESTS = select(photos.c.sha256).where(photos.c.pet_id == bindparam("pet"))
 
 
+def add_pets(database: Database, records: Sequence[Values]) -> list[str]:
+    """Gives the new records' IDs."""
+    new = dict(zip(rows.new_pet_ids(database, len(records)), records, strict=True))
+    rows.insert_pets(database, ((pet_id, values, history.now()) for pet_id, values in new.items()))
+    history.insert(
+        database, (history.entry(pet_id, "enrolled", new[pet_id]["name"]) for pet_id in new)
+    )
+    return list(new)
+
+
 def add_pet(database: Database, values: Values) -> str:
-    """Gives the new record's ID."""
-    pet_id = rows.new_pet_id(database)
-    rows.insert_pet(database, pet_id, values, history.now())
-    history.log(database, pet_id, "enrolled", values["name"])
-    return pet_id
+    return add_pets(database, [values])[0]
 
 
 def add_photos(database: Database, pet_id: str, new: Sequence[NewPhoto]) -> int:
