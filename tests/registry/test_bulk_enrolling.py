@@ -8,6 +8,7 @@ from openpyxl import Workbook, load_workbook
 
 from petid import Record
 from petid.errors import TableError
+from petid.registry import doubts
 from petid.reports.records import gallery_table
 from petid.reports.tables import write_table
 
@@ -223,3 +224,17 @@ def test_a_date_that_reads_two_ways_is_kept_as_written_and_said_to_be(office, se
         Record("Bo", details={"status date": "04/03/2026"}),
     ]
     assert [(each.code, each.fields["row"]) for each in done.warnings] == [("kept_as_detail", 3)]
+
+
+def test_a_folder_with_a_placeholder_name_joins_no_two_dogs(registry, write_nose):
+    for dog in range(2):
+        write_nose(Path(f"dogs/Unknown/{dog}.jpg"), dog)
+    assert [registry.enroll_from("dogs", cropped=True).dogs_added for _ in range(2)] == [2, 0]
+
+
+def test_a_table_lists_photos_that_disagree_and_is_not_stopped(registry, write_nose, monkeypatch):
+    monkeypatch.setattr(doubts, "odd_ones_out", lambda _, captures: [captures[1].photo])
+    for dog in range(2):
+        write_nose(Path(f"dogs/Rex/{dog}.jpg"), dog)
+    done = registry.enroll_from("dogs", cropped=True)
+    assert (done.photos_added, [each.code for each in done.warnings]) == (2, ["different_dogs"])

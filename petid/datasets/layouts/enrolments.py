@@ -92,8 +92,8 @@ def read_enrolments(path: Path) -> Enrolments:
         return _from_table(table)
     photos = defaultdict(list)
     for photo, dog in label_by_path(path):
-        photos[dog].append(photo)
-    return Enrolments([Enrolment({"name": dog}, tuple(paths)) for dog, paths in photos.items()])
+        photos[dog, photo if is_placeholder(dog) else None].append(photo)
+    return Enrolments([Enrolment({"name": key[0]}, tuple(paths)) for key, paths in photos.items()])
 
 
 def detail_heading(heading: str, taken: Sequence[str]) -> str:
