@@ -9,6 +9,7 @@ from typing import NamedTuple
 from petid.matching.verdict import Limits
 from petid.registry.capture import Capture
 from petid.registry.results import Candidate, Comparison, Evidence, Finding, Match
+from petid.reports.error_rates import KIND_OF_ANSWER
 
 
 class Heading(NamedTuple):
@@ -38,7 +39,14 @@ _FINDING_HEADINGS = {
     "same microchip": "One microchip in two records",
 }
 _RESTING = ("match", "review")  # the verdicts that rest on a candidate
-_ABOUT_THE_SEARCH = {"two_records", "not_sure", "no_match", "empty_gallery", "photos_disagree"}
+_ABOUT_THE_SEARCH = {
+    "two_records",
+    "not_sure",
+    "no_match",
+    "empty_gallery",
+    "cannot_rule_out",
+    "photos_disagree",
+}
 
 
 def sentence(text: object) -> str:
@@ -77,6 +85,10 @@ def evidence_caption(evidence: Evidence, score: float | None, limits: Limits | N
 
 def finding_heading(finding: Finding) -> str:
     return _FINDING_HEADINGS[finding.kind]
+
+
+def rests_on_noses(finding: Finding) -> bool:
+    return finding.kind in KIND_OF_ANSWER
 
 
 def photo_remarks(match: Match) -> list[str]:
@@ -146,7 +158,19 @@ class Answer:
         return next(iter(self.candidates), None) if self.lead.verdict in _RESTING else None
 
     def limits_of(self, candidate: Candidate) -> Limits | None:
-        return next(row.limits for row in self.matches if candidate in row.candidates)
+        return next(row.limits for row in self.matches for c in row.candidates if c is candidate)
+
+    def likeness(self, candidate: Candidate) -> Heading | None:
+        """In words, as a score is no probability. A photo to be taken again shows none."""
+        if candidate in self.named:
+            return Heading("good", "Nose print matches")
+        if self.lead.verdict == "retake" or not (limits := self.limits_of(candidate)):
+            return None
+        if candidate.score < limits.unknown:
+            return Heading("neutral", "Little likeness")
+        return Heading(
+            "unsure", f"{'Some' if candidate.score < limits.match else 'Strong'} likeness"
+        )
 
     def photos_of(self, dog_id: str) -> list[Capture]:
         """What confirming this dog adds: a photo never rides on another's name."""

@@ -1,6 +1,6 @@
 """A nose card's figures in words, by the kind of answer that they were measured on."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 _MEANINGS = {
     "search": {
@@ -17,8 +17,15 @@ _MEANINGS = {
         "different_called_same": "of pairs of different dogs were called the same",
     },
 }
+# By the kind of an audit's finding; the others do not rest on the nose model.
+KIND_OF_ANSWER = {"same dog": "search", "two dogs": "pair"}
 
 
-def error_rates(figures: Mapping[str, float], kind: str) -> list[tuple[float, str]]:
+def error_rates(figures: Mapping[str, float], kinds: Collection[str]) -> list[tuple[float, str]]:
     """Each share that the card has, with what it is a share of."""
-    return [(figures[key], meaning) for key, meaning in _MEANINGS[kind].items() if key in figures]
+    return [
+        (figures[key], meaning)
+        for kind, meanings in _MEANINGS.items()
+        for key, meaning in meanings.items()
+        if kind in kinds and key in figures
+    ]

@@ -22,7 +22,9 @@ from petid.reports.answers import (
     pair_heading,
     pair_remarks,
     photo_remarks,
+    rests_on_noses,
 )
+from petid.reports.error_rates import KIND_OF_ANSWER
 from petid.reports.evidence import draw_boxes, draw_evidence
 from petid.reports.figures import Table
 from petid.reports.html import embed, embed_pixels, render
@@ -53,8 +55,7 @@ def show_evidence(evidence: Evidence, score: float | None, limits: Limits | None
 
 
 def show_finding(registry: Registry, finding: Finding) -> Shown | None:
-    """Only a finding that has a score rests on the noses."""
-    if finding.limits is None:
+    if not rests_on_noses(finding):
         return None
     return show_evidence(registry.evidence(finding), finding.score, finding.limits)
 
@@ -158,6 +159,7 @@ def findings_page(
         "findings.html",
         cases=cases,
         tally=Counter(finding.kind for finding in findings),
+        kinds={KIND_OF_ANSWER.get(each.kind) for each in findings} or {"search"},
         card=registry.model.card,
         rate=next((f.limits.false_match_rate for f in findings if f.limits), false_match_rate),
     )

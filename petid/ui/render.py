@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from petid.reports.answers import finding_heading, photo_remarks
+from petid.reports.answers import finding_heading, photo_remarks, rests_on_noses
 from petid.reports.evidence import draw_boxes
 from petid.reports.html import embed, embed_pixels, templates_of
 from petid.store.records import DETAIL, SPECIES, STATUSES
@@ -38,6 +38,7 @@ _TEMPLATES.filters.update(
     local_time=_local_time,
     photo_remarks=photo_remarks,
     plain=plain,
+    rests_on_noses=rests_on_noses,
 )
 
 

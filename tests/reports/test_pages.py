@@ -8,6 +8,7 @@ from petid.datasets.drawn import draw_nose
 from petid.evaluation.result import Curve, Evaluation, Figure, Mistake
 from petid.registry.comparing import verify
 from petid.registry.registry import Registry
+from petid.registry.results import Finding
 from petid.reports import pages
 from petid.reports.answers import Answer
 from petid.store.records import Record
@@ -96,6 +97,16 @@ def test_findings_page_has_what_defends_a_finding(registry):
     for expected in (HOSTILE, "Twin", findings[0].photos[0].sha256, fingerprint, threshold):
         assert expected in page.text
     assert len(page.sources) == 5
+
+
+def test_only_a_finding_that_rests_on_noses_shows_them(registry):
+    registry.enroll(HOSTILE, draw_nose(2), cropped=True, force=True)
+    [pet] = registry.gallery.pets()
+    mixed = Finding("two dogs", (pet, pet), tuple(registry.gallery.photos(pet.id)), "unlike")
+    for kind, on_noses in (("two dogs", True), ("same photo", False)):
+        page = Page(pages.findings_page(registry, [replace(mixed, kind=kind)]))
+        assert (len(page.sources) == 3, "play no part" not in page.text) == (on_noses, on_noses)
+        assert "of enrolled dogs were" not in page.text
 
 
 def test_comparison_page_claims_only_measured_rates(nose_model):
