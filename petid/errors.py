@@ -40,6 +40,10 @@ class GalleryError(PetidError):
     """The gallery cannot be opened or changed as asked."""
 
 
+class UnavailableError(GalleryError):
+    """The database cannot be reached, read or written just now."""
+
+
 class StaleError(GalleryError):
     """A record has changed since it was shown. `pet` is the fresh one, or None if it is erased."""
 

@@ -92,3 +92,25 @@ def quick_nose_model(nose_model):
         Describer(Model(card, arrays)).features(views), np.arange(32) // 2, 16
     )
     return Model(card, arrays | grouped("prior", vars(prior)))
+
+
+@pytest.fixture(scope="session")
+def missing_program():
+    return pytest.fail if os.environ.get("PETID_TEST_EVERYTHING") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def postgres(missing_program):
+    from benchmarks.postgres import INSTALL, programs, scratch_postgres
+
+    if not programs():
+        missing_program(f"{INSTALL} to run the tests on it too")
+    with scratch_postgres(durable=False) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def either_database(request, monkeypatch):
+    """Runs a test twice: with the default gallery in a file, and on a server."""
+    if request.param == "postgresql":
+        monkeypatch.setenv("PETID_GALLERY", request.getfixturevalue("postgres").blank_url())

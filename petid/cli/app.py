@@ -21,6 +21,7 @@ from petid.cli import (
     score,
     train,
     ui,
+    user,
     verify,
 )
 from petid.cli.device import RunsNetworks
@@ -106,5 +107,6 @@ for entry in gallery.app.registered_commands:
     if (entry.name or getattr(entry.callback, "__name__", "")) in ("audit", "import", "reindex"):
         entry.cls = RunsNetworks
 app.add_typer(gallery.app, name="gallery")
+app.add_typer(user.app, name="user")
 app.add_typer(models.app, name="models")
 app.add_typer(train.app, name="train")

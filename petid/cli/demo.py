@@ -27,7 +27,7 @@ def demo(
     Example:
       petid demo --out demo/
     """
-    from petid.cli.scratch import scratch_registry
+    from petid.cli.opening import scratch_registry
     from petid.media.decode import encode_png
     from petid.registry.samples import enroll_samples, sample_queries
     from petid.reports.rows import MATCH_SUMMARY_COLUMNS, match_summary_row

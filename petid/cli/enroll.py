@@ -10,7 +10,7 @@ from petid.cli.fields import Details, Species, Status, StatusDate, read_details
 from petid.cli.messages import SOME_FAILED, announce_registry, counted, say
 from petid.cli.meter import meter
 from petid.cli.options import Cropped, GalleryFile, ModelFolder
-from petid.errors import InputError
+from petid.errors import GalleryError, InputError
 
 if TYPE_CHECKING:
     from petid.registry.capture import Photos
@@ -84,10 +84,18 @@ def enroll(
         raise Exit(SOME_FAILED)
 
 
-def _is_absent(gallery: Path | None) -> bool:
-    from petid.store.gallery import default_gallery_path
+def _is_absent(gallery: str | None) -> bool:
+    from petid.store.gallery import Gallery, gallery_place
 
-    return not (gallery or default_gallery_path()).expanduser().exists()
+    if isinstance(place := gallery_place(gallery), Path):
+        return not place.exists()
+    try:
+        Gallery(place).close()
+    except GalleryError as error:
+        if error.reason.code != "no_gallery":
+            raise
+        return True
+    return False
 
 
 def _enroll_one(
@@ -96,11 +104,11 @@ def _enroll_one(
     dog_id: str | None,
     new: bool,
     force: bool,
-    gallery: Path | None,
+    gallery: str | None,
     cropped: bool,
     model: str | None,
 ) -> bool:
-    from petid.cli.scratch import scratch_registry
+    from petid.cli.opening import scratch_registry
     from petid.media.find import find_photos
     from petid.registry.registry import Registry
 
@@ -131,7 +139,7 @@ def _enroll_one(
             say(f"{fate} {capture.photo}: {'; '.join(capture.advice)}")
     dog, added = done.dog.label, counted(done.added, "photo")
     if done.new:
-        say(f"Enrolled {dog} with {added} in {registry.gallery.path}.")
+        say(f"Enrolled {dog} with {added} in {registry.gallery.name}.")
     elif paths:
         say(f"Added {added} to {dog}, who now has {done.dog.photos}.")
     else:
@@ -142,8 +150,8 @@ def _enroll_one(
     return all(capture.usable for capture in done.captures)
 
 
-def _preview(source: Path, gallery: Path | None) -> bool:
-    from petid.cli.scratch import scratch_registry
+def _preview(source: Path, gallery: str | None) -> bool:
+    from petid.cli.opening import scratch_registry
     from petid.cli.screen import show_table
     from petid.registry.registry import Registry
     from petid.store.records import caption
@@ -165,7 +173,7 @@ def _preview(source: Path, gallery: Path | None) -> bool:
     return not any(row.reason for row in preview.rows)
 
 
-def _enroll_many(source: Path, gallery: Path | None, cropped: bool, model: str | None) -> bool:
+def _enroll_many(source: Path, gallery: str | None, cropped: bool, model: str | None) -> bool:
     from petid.datasets.layouts import read_enrolments
     from petid.models.catalog import open_model
     from petid.registry.registry import Registry
@@ -186,6 +194,6 @@ def _enroll_many(source: Path, gallery: Path | None, cropped: bool, model: str |
     updated = f"; updated {counted(done.dogs_updated, 'record')}" * bool(done.dogs_updated)
     say(
         f"Enrolled {counted(done.dogs_added, 'dog')} and {counted(done.photos_added, 'photo')} "
-        f"in {registry.gallery.path}{updated}{present}."
+        f"in {registry.gallery.name}{updated}{present}."
     )
     return not done.problems

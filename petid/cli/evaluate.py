@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 
 
 def _protocol(
-    task: str, data: Path | None, gallery: Path | None, queries: Path | None, cropped: bool
+    task: str, data: Path | None, gallery: Path | str | None, queries: Path | None, cropped: bool
 ) -> Callable[..., Evaluation]:
     """What measures one model, given it and the progress callback."""
     if data and not (gallery or queries):
         gallery, queries = data / "gallery", data / "queries"
-        if task != "nose" or not (gallery.is_dir() and queries.is_dir()):
+        if task != "nose" or not (Path(gallery).is_dir() and queries.is_dir()):
             return partial(getattr(petid, f"evaluate_{task}"), data)
     elif data or task != "nose" or not (gallery and queries):
         raise InputError("give --data or, for nose alone, both --gallery and --queries")
@@ -41,7 +41,7 @@ def evaluate(
         Option(metavar="M", help="A model's folder, or 'bundled'. Repeat it to compare models."),
     ] = None,
     gallery: Annotated[
-        Path | None, Option(metavar="PATH", help="A folder of dogs to enrol, or a gallery file.")
+        str | None, Option(metavar="PATH", help="A folder of dogs to enrol, or a gallery.")
     ] = None,
     queries: Annotated[
         Path | None, Option(metavar="DIR", help="Photos to match against it: a folder a dog.")
@@ -62,9 +62,10 @@ def evaluate(
     from petid.reports import figures
 
     measure = _protocol(task, data, gallery, queries, cropped)
-    outputs = Outputs.choose(csv, report=report, inputs=filter(None, (data, gallery, queries)))
+    inputs = [Path(each) for each in (data, gallery, queries) if each]
+    outputs = Outputs.choose(csv, report=report, inputs=inputs)
     names = list(dict.fromkeys(model or [""]))
-    own_model = not model and gallery is not None and gallery.is_file()  # a gallery's, as in match
+    own_model = not model and gallery is not None and not Path(gallery).is_dir()  # as in match
     models = [None if own_model else use_model(task, name if model else None) for name in names]
     with meter() as progress:
         evaluations = {

@@ -9,6 +9,7 @@ from typer import Argument, Option, Typer
 from petid.cli.fields import Details, Species, Status, StatusDate, read_details
 from petid.cli.messages import announce_registry, can_ask, confirm, counted, say, use_model
 from petid.cli.meter import meter
+from petid.cli.opening import open_registry
 from petid.cli.options import Csv, FalseMatchRate, GalleryFile, ModelFolder, Output, Report
 from petid.cli.outputs import Outputs, check_output
 from petid.cli.screen import show_table
@@ -16,7 +17,6 @@ from petid.errors import GalleryError, InputError
 from petid.matching.verdict import FALSE_MATCH_RATE
 
 if TYPE_CHECKING:
-    from petid.registry.registry import Registry
     from petid.store.records import ImportSummary, Pet
 
 app = Typer(no_args_is_help=True)
@@ -37,12 +37,6 @@ def gallery() -> None:
     Example:
       petid gallery list
     """
-
-
-def _open(gallery: Path | None, create: bool = False) -> Registry:
-    from petid.registry.registry import Registry
-
-    return Registry(gallery, create=create)
 
 
 def _show_dogs(outputs: Outputs, *dogs: Pet, species: str = "") -> None:
@@ -74,10 +68,10 @@ def list_dogs(
       petid gallery list --search bella
     """
     outputs, species = Outputs.choose(csv, output), species or "dog"
-    with _open(gallery) as registry:
+    with open_registry(gallery) as registry:
         dogs = registry.gallery.pets(search, species=species, status=status)
     _show_dogs(outputs, *dogs, species=species)
-    where = f"{'found in' if search or status else 'in'} {registry.gallery.path}"
+    where = f"{'found in' if search or status else 'in'} {registry.gallery.name}"
     say(f"{counted(len(dogs), species)} {where}.")
 
 
@@ -93,7 +87,7 @@ def show(dog: DogName, gallery: GalleryFile = None, csv: Csv = False) -> None:
     """
     from petid.reports import records
 
-    with _open(gallery) as registry, registry.gallery.snapshot():
+    with open_registry(gallery) as registry, registry.gallery.snapshot():
         found = registry.gallery.find(dog)
         photos, history = registry.gallery.photos(found.id), registry.gallery.history(found.id)
     if csv:
@@ -148,7 +142,7 @@ def edit(
     }
     if not detail and all(text is None for text in fields.values()):
         raise InputError("nothing to change; give --name, --microchip, --owner or another field")
-    with _open(gallery) as registry:
+    with open_registry(gallery) as registry:
         dog_id = registry.gallery.find(dog).id
         edited = registry.gallery.edit(dog_id, details=read_details(detail), force=force, **fields)
     _show_dogs(Outputs.choose(csv), edited)
@@ -167,7 +161,7 @@ def move(
     Example:
       petid gallery move 12 Bella
     """
-    with _open(gallery) as registry:
+    with open_registry(gallery) as registry:
         records = registry.gallery
         earlier = records.photo(photo).pet_id
         moved = records.move_photo(photo, records.find(dog).id, pet_id=earlier)
@@ -190,7 +184,7 @@ def merge(
     Example:
       petid gallery merge Bella "Stray 17"
     """
-    with _open(gallery) as registry:
+    with open_registry(gallery) as registry:
         kept, gone = registry.gallery.find(keep), registry.gallery.find(other)
         merged = registry.gallery.merge(kept.id, gone.id, force=force)
     say(f"Merged {gone.label} into {kept.label}; `petid gallery unmerge {kept.id}` undoes it.")
@@ -207,7 +201,7 @@ def unmerge(
     Example:
       petid gallery unmerge Bella
     """
-    with _open(gallery) as registry:
+    with open_registry(gallery) as registry:
         dog_id = registry.gallery.find(dog).id
         restored = registry.gallery.unmerge(dog_id, force=force)
         kept = registry.gallery.dog(dog_id)
@@ -237,7 +231,7 @@ def remove(
       petid gallery remove Bella
       petid gallery remove Bella --photo 12
     """
-    with _open(gallery) as registry:
+    with open_registry(gallery) as registry:
         store = registry.gallery
         if photo is not None:
             stored = store.photo(photo)
@@ -279,7 +273,7 @@ def audit(
     from petid.reports import rows
 
     outputs = Outputs.choose(csv, output, report=report)
-    with _open(gallery) as registry, meter() as progress:
+    with open_registry(gallery) as registry, meter() as progress:
         announce_registry(registry, None, cropped=True)
         findings = registry.audit(false_match_rate=false_match_rate, progress=progress)
         if outputs.csv:
@@ -302,7 +296,7 @@ def export(archive: Archive, gallery: GalleryFile = None, csv: Csv = False) -> N
       petid gallery export backup.zip
     """
     check_output(archive)
-    with _open(gallery) as registry, meter() as progress:
+    with open_registry(gallery) as registry, meter() as progress:
         dogs = registry.export_to(archive, progress=progress)
     say(f"Exported {counted(dogs, 'dog')} to {archive}.")
     _show_counts(csv, dogs=dogs)
@@ -331,7 +325,11 @@ def import_archive(
     from petid.store.archive_reader import ArchiveReader
 
     # Opened first, so that a bad archive leaves no empty gallery behind.
-    with closing(ArchiveReader(archive)), _open(gallery, True) as registry, meter() as progress:
+    with (
+        closing(ArchiveReader(archive)),
+        open_registry(gallery, True) as registry,
+        meter() as progress,
+    ):
         announce_registry(registry, None, cropped=True)
         done = registry.import_from(
             archive, apply_removals=apply_removals, restore_erased=restore_erased, progress=progress
@@ -367,7 +365,7 @@ def reindex(model: ModelFolder = None, gallery: GalleryFile = None, csv: Csv = F
     Example:
       petid gallery reindex --model weights/nose
     """
-    with _open(gallery) as registry, meter() as progress:
+    with open_registry(gallery) as registry, meter() as progress:
         photos = registry.reindex(use_model("nose", model), progress=progress)
     say(f"Reindexed {counted(photos, 'photo')}.")
     _show_counts(csv, photos=photos)

@@ -18,11 +18,11 @@ Report = Annotated[
     Path | None, Option(metavar="FILE.html", help="Also write one page with the pictures.")
 ]
 GalleryFile = Annotated[
-    Path | None,
+    str | None,
     Option(
         "--gallery",
-        metavar="FILE",
-        help="The gallery. Without it: PETID_GALLERY, else a file in your data folder.",
+        metavar="FILE|URL",
+        help="A file, or postgresql://… Without it: PETID_GALLERY, else one in your data folder.",
     ),
 ]
 Cropped = Annotated[

@@ -3,6 +3,7 @@
 WORDING = {
     "no_gallery": "{plain}; start one with `petid enroll NAME PHOTO`",
     "no_pet": "{plain}; `petid gallery list` shows who is enrolled",
+    "no_account": "{plain}; `petid user list` shows the accounts",
     "merged_away": "{plain}; use that ID",
     "namesakes": "{plain}; choose one with --id, or enrol another with --new",
     "id_and_new": "--id adds to a dog and --new starts another; give one of them",

@@ -63,10 +63,10 @@ def _truth(queries: Path) -> dict[Path, str]:
 
 @contextmanager
 def _enrolled(
-    gallery: Path, model: ModelChoice, cropped: bool, progress: Progress
+    gallery: Path | str, model: ModelChoice, cropped: bool, progress: Progress
 ) -> Iterator[tuple[Registry, list[str], Sequence[str]]]:
     """The registry, the dogs that ought to be in it, and what could not be enrolled."""
-    if not gallery.is_dir():
+    if not Path(gallery).is_dir():
         with Registry(gallery, create=False, model=model) as registry:
             yield registry, [dog.name for dog in registry.gallery.dogs()], ()
         return
@@ -75,7 +75,7 @@ def _enrolled(
         Registry(Path(folder, "gallery.db"), model=model) as registry,
     ):
         problems = registry.enroll_from(gallery, cropped=cropped, progress=progress).problems
-        yield registry, [photo.dog for photo in read_noses(gallery)], problems
+        yield registry, [photo.dog for photo in read_noses(Path(gallery))], problems
 
 
 def _measures(known: Sequence[_Answer], strangers: Sequence[_Answer]) -> dict[str, Figure]:
@@ -95,19 +95,19 @@ def _measures(known: Sequence[_Answer], strangers: Sequence[_Answer]) -> dict[st
 
 
 def evaluate_gallery(
-    gallery: Path,
+    gallery: Path | str,
     queries: Path,
     model: ModelChoice = None,
     progress: Progress = silent,
     *,
     cropped: bool = False,
 ) -> Evaluation:
-    """`gallery` is a folder of dogs, or a gallery file. A query that gets no answer is a miss."""
+    """`gallery` is a folder of dogs, or a gallery. A query that gets no answer is a miss."""
     truth = _truth(Path(queries))
-    with _enrolled(Path(gallery), model, cropped, progress) as (registry, dogs, problems):
+    with _enrolled(gallery, model, cropped, progress) as (registry, dogs, problems):
         enrolled = set(map(str.casefold, dogs))
         if not enrolled & set(map(str.casefold, truth.values())):
-            raise InputError(f"no dog of {queries} is in {gallery}; give them the same names")
+            raise InputError(f"no dog of {queries} is in the gallery; give them the same names")
         matches = registry.match(list(truth), cropped=cropped, progress=progress)
         answers = [
             _Answer.of(photo, dog, match, enrolled)

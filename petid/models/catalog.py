@@ -2,12 +2,13 @@
 
 import os
 import shutil
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from petid.errors import ModelError, OutputError
-from petid.models.folder import CARD, Model
+from petid.models.folder import CARD, Model, write_model
 
 type ModelChoice = Model | str | os.PathLike[str] | None
 """A loaded model, a model folder, "bundled", or None for the one in use."""
@@ -78,6 +79,14 @@ def keep(model: Model) -> Path:
     if not (copy / CARD).exists():
         model.save(copy)
     return (model.folder or copy).resolve()
+
+
+def kept_copy(name: str, fetch: Callable[[], Mapping[str, bytes]]) -> Path:
+    """The folder of a model that is held elsewhere, whose files are fetched once."""
+    copy = _kept(name)
+    if not (copy / CARD).exists():
+        write_model(copy, fetch())
+    return copy
 
 
 def find_model(task: str, fingerprint: str, last_seen: Path, device: str = "auto") -> Model:

@@ -28,6 +28,12 @@ def grouped(group: str, arrays: Mapping[str, NDArray]) -> dict[str, NDArray]:
     return {f"{group}/{name}": array for name, array in arrays.items()}
 
 
+def write_model(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name in (WEIGHTS, CARD):  # a folder counts as a model once it has a card
+        with replacing(folder / name) as draft:
+            draft.write_bytes(files[name])
+
+
 def _short_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
@@ -105,11 +111,11 @@ class Model:
             if spec.frozen_backbone and not is_compiled(spec, self.weights(name)):
                 find_backbone(spec.frozen_backbone)
 
+    def files(self) -> dict[str, bytes]:
+        return {WEIGHTS: safetensors.numpy.save(self._arrays), CARD: self.card.to_json().encode()}
+
     def save(self, folder: Path) -> None:
-        with replacing(folder / WEIGHTS) as draft:
-            draft.write_bytes(safetensors.numpy.save(self._arrays))
-        with replacing(folder / CARD) as draft:
-            draft.write_text(self.card.to_json(), encoding="utf-8")
+        write_model(folder, self.files())
 
     def with_card(self, card: Card) -> Model:
         """The same weights under new thresholds or figures."""

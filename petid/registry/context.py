@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from petid.errors import GalleryError, ModelError
-from petid.models.catalog import BUNDLED, ModelChoice, find_model, keep, open_model
+from petid.models.catalog import BUNDLED, ModelChoice, find_model, keep, kept_copy, open_model
 from petid.models.folder import CARD, Model
 from petid.reasons import Reason
 from petid.registry.capture import FeatureExtractor
@@ -65,6 +66,8 @@ class GalleryContext:
         folder = BUNDLED / "nose" if bundled else keep(model)
         identity = model.feature_fingerprint, str(folder), bundled, model.threshold_fingerprint
         derived.set_model(BoundModel(fingerprint, *identity))
+        if self.gallery.database.is_remote:
+            derived.set_model_files(model.feature_fingerprint, {} if bundled else model.files())
         if not earlier or earlier.fingerprint != fingerprint:
             derived.set_adaptation(None)
 
@@ -78,7 +81,7 @@ class GalleryContext:
             elif bound.fingerprint != self.extractor.fingerprint:
                 raise ModelMovedError
             elif bound.thresholds != self.model.threshold_fingerprint:
-                derived.set_model(replace(bound, thresholds=self.model.threshold_fingerprint))
+                self.bind()
             newest = derived.newest_photo_id()
             yield
             self.index_cache.settle(newest, refit)
@@ -102,7 +105,7 @@ class ContextLoader:
             bound, context = bound_model(self._gallery), self._context
             if context is None:
                 model = self._open(bound)
-            elif not _suits(context.model, bound):
+            elif not _suits(context.model, bound) or self._lags(context.model, bound):
                 self._choice = None
                 model = self._open(bound)
             elif _card_time(context.model) != self._card_time:
@@ -136,9 +139,22 @@ class ContextLoader:
             notices.append(Reason("thresholds_changed", sentence))
         return ModelInUse(model, why, tuple(notices), outdated)
 
+    def _is_held(self, bound: BoundModel) -> bool:
+        """Whether the model is to come from the database, so that all servers use the same."""
+        return self._gallery.database.is_remote and self._choice is None and not bound.bundled
+
+    def _lags(self, model: Model, bound: BoundModel | None) -> bool:
+        """Whether another server has stored new thresholds."""
+        return bool(
+            bound and self._is_held(bound) and bound.thresholds != model.threshold_fingerprint
+        )
+
     def _open(self, bound: BoundModel | None) -> Model:
         choice = self._choice
-        if bound and choice is None:
+        if bound and self._is_held(bound):
+            files = partial(self._gallery.derived.model_files, bound.model)
+            choice = kept_copy(f"{bound.model}-{bound.thresholds}", files)
+        elif bound and choice is None:
             choice = (
                 "bundled" if bound.bundled else find_model("nose", bound.model, Path(bound.folder))
             )

@@ -1,6 +1,5 @@
 """Edit, merge and erase records. Each check runs inside the change that it guards."""
 
-import os
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import takewhile
@@ -12,8 +11,7 @@ from petid.media.decode import encode_jpeg, read_photo, shrink
 from petid.reasons import Reason
 from petid.registry.checks import about, agree, chip_doubts, question, refuse_taken_ref, tidied
 from petid.store import erasure, history, merges, writes
-from petid.store.database import Database
-from petid.store.gallery import Gallery
+from petid.store.gallery import Gallery, Place
 from petid.store.records import FIELDS, Clash, Pet, Photo, Values, caption, check_text, flat
 
 _THUMBNAILS_KEPT = 512
@@ -25,9 +23,7 @@ class EditableGallery(Gallery):
     A change that is questioned goes ahead with the `consent` of its DoubtError, or with `force`.
     """
 
-    def __init__(
-        self, path: str | os.PathLike[str] | Database | None = None, *, create: bool = False
-    ) -> None:
+    def __init__(self, path: Place = None, *, create: bool = False) -> None:
         super().__init__(path, create=create)
         self._reduced = lru_cache(_THUMBNAILS_KEPT)(self._reduce)
 

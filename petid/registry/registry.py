@@ -23,6 +23,7 @@ from petid.registry import (
     matching,
     reindexing,
 )
+from petid.registry.accounts import Accounts
 from petid.registry.capture import Capture, Photos, numbered
 from petid.registry.checks import chip_doubts
 from petid.registry.comparing import ridge_evidence
@@ -33,27 +34,28 @@ from petid.registry.results import Candidate, Evidence, Finding, Match
 from petid.store import history
 from petid.store.archive_import import import_archive
 from petid.store.archive_writer import export_archive
-from petid.store.database import Database
+from petid.store.gallery import Place
 from petid.store.records import ImportSummary, Record
 
 type AnyPath = str | os.PathLike[str]
 
 
 class Registry:
-    """Keep one open: it loads its model once and follows changes that others make to the file.
+    """Keep one open: it loads its model once and follows changes that others make.
 
     Records are read and edited through `gallery`. It is safe to share among threads.
     """
 
     def __init__(
         self,
-        gallery: AnyPath | Database | None = None,
+        gallery: Place = None,
         *,
         create: bool = True,
         model: ModelChoice = None,
         locator: ModelChoice = None,
     ) -> None:
         self.gallery = EditableGallery(gallery, create=create)
+        self.accounts = Accounts(self.gallery.database)
         self._context = ContextLoader(self.gallery, model, locator)
         self._catching_up = threading.Lock()
 

@@ -30,7 +30,7 @@ def reindex(context: GalleryContext, progress: Progress, *, catching_up: bool = 
     ids = gallery.derived.photo_ids()
     task = "Describing the photos anew" if catching_up else "Reindexing"
     try:
-        with tempfile.TemporaryFile(dir=gallery.path.parent) as staged:
+        with tempfile.TemporaryFile(dir=gallery.folder) as staged:
             for item in map_chunks(derive, ids, task, progress):
                 pickle.dump(item, staged)
             staged.seek(0)
@@ -46,5 +46,5 @@ def reindex(context: GalleryContext, progress: Progress, *, catching_up: bool = 
                 return gallery.photo_count()
     except OSError as error:
         raise GalleryError(
-            f"cannot reindex {gallery.path}: {error.strerror}; the gallery is as it was"
+            f"cannot reindex {gallery.name}: {error.strerror}; the gallery is as it was"
         ) from error

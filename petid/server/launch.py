@@ -4,15 +4,15 @@ import signal
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
-from pathlib import Path
 
 from petid.progress import Progress, silent
 from petid.server import lan as local_network
 from petid.server.server import LOOPBACK, serving
+from petid.store.gallery import Place
 
 
 def launch(
-    gallery: Path | None,
+    gallery: Place,
     port: int | None,
     lan: bool,
     announce: Callable[[str], None],

@@ -19,6 +19,7 @@ from petid.server.gradio_mount import NO_TELEMETRY, gradio_app
 from petid.server.guard import Guard
 from petid.server.lan import write_certificate
 from petid.server.login import Login
+from petid.store.gallery import Place
 from petid.ui.app import add_pages
 from petid.ui.scratch import scratch_folder
 from petid.ui.workspace import Workspace
@@ -30,7 +31,7 @@ _USUAL_PORTS = range(7860, 7960)
 @dataclass(frozen=True)
 class Site:
     url: str
-    gallery: Path
+    gallery: str  # its name
     shared: Path  # where uploads and downloads are
     fingerprint: str  # of the certificate, if there is one
     thread: threading.Thread
@@ -89,7 +90,7 @@ def _running(config: uvicorn.Config, listener: socket.socket) -> Iterator[thread
 
 @contextmanager
 def serving(
-    gallery: Path | None,
+    gallery: Place,
     port: int | None,
     host: str = LOOPBACK,
     password: str | None = None,
@@ -125,4 +126,4 @@ def serving(
         thread = stack.enter_context(_running(config, listener))
         threading.Thread(target=workspace.warm_up, daemon=True).start()
         url = f"{scheme}://{host}:{port}/"
-        yield Site(url, workspace.gallery.path, scratch.shared, fingerprint, thread)
+        yield Site(url, workspace.gallery.name, scratch.shared, fingerprint, thread)

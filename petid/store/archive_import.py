@@ -48,7 +48,7 @@ def import_archive(
         with gallery.snapshot():
             needed = compare(read_tables(database), theirs, restore_erased).new_photos
         with (
-            _staged(archive, needed, derive, progress, gallery.path.parent) as ready,
+            _staged(archive, needed, derive, progress, gallery.folder) as ready,
             (transaction or gallery.transaction)(),
         ):
             ours = read_tables(database)
@@ -184,7 +184,7 @@ def _staged(
     photos: Sequence[PhotoRow],
     derive: Derive,
     progress: Progress,
-    folder: Path,
+    folder: Path | None,
 ) -> Iterator[Callable[[PhotoRow], NewPhoto]]:
     """Do the slow deriving into a temporary file, so that it needs no lock and little memory."""
     offsets: dict[PhotoRow, int] = {}

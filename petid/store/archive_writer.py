@@ -70,7 +70,7 @@ def _check_target(gallery: Gallery, target: Path) -> None:
     """An archive may replace an earlier one of the same gallery, and nothing else."""
     for suffix in ("", "-wal", "-shm"):
         with suppress(OSError):  # a file that does not exist is not the gallery
-            if target.samefile(f"{gallery.path.resolve()}{suffix}"):
+            if gallery.path and target.samefile(f"{gallery.path.resolve()}{suffix}"):
                 raise OutputError(f"{target} is the gallery itself; export to another file")
     if not (target.is_file() and target.stat().st_size):
         return

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, CursorResult, Engine, Executable, Table, select
 from sqlalchemy.exc import DBAPIError
 
-from petid.errors import GalleryError
+from petid.errors import GalleryError, UnavailableError
 from petid.store import schema
 
 _LOCK_REVISION = select(schema.revision.c.additions).with_for_update()
@@ -23,8 +23,11 @@ class _ThreadState(threading.local):
 class Database:
     """Lends a connection to each thread for as long as it is in a transaction or snapshot.
 
-    This is all that a server such as PostgreSQL needs; `sqlite.SqliteFile` adds what a file does.
+    It speaks PostgreSQL, which `postgres.PostgresServer` connects to; `sqlite.SqliteFile` adds what
+    a file needs.
     """
+
+    is_remote = False  # then those who use it may share no disk
 
     def __init__(self, engine: Engine, name: str) -> None:
         self.name = name  # for messages, so without a password
@@ -45,7 +48,7 @@ class Database:
         try:  # not `_explaining`, as this runs for each row of a table
             return self._joined(writing=False).execute(query, values).all()
         except DBAPIError as error:
-            raise self._explained(error) from error.orig
+            raise self._explained(error.orig) from error.orig
 
     def value(self, query: Executable, /, **values: object) -> Any:
         """The first cell of a query, or None."""
@@ -144,7 +147,9 @@ class Database:
         if connection is None or (writing and not self._thread.writing):
             raise RuntimeError("changes need a transaction, and one cannot start in a snapshot")
         if self._is_undone(connection):
-            raise GalleryError(f"an earlier error undid this change to {self.name}; start it again")
+            raise UnavailableError(
+                f"an earlier error undid this change to {self.name}; start it again"
+            )
         return connection
 
     @contextmanager
@@ -169,8 +174,8 @@ class Database:
         try:
             yield
         except DBAPIError as error:
-            raise self._explained(error) from error.orig
+            raise self._explained(error.orig) from error.orig
 
-    def _explained(self, error: DBAPIError) -> GalleryError:
+    def _explained(self, error: BaseException | None) -> GalleryError:
         """From the driver's error, as SQLAlchemy's own text would quote the user's records."""
-        return GalleryError(" ".join(f"{self.name} {self._explain(error.orig)}".splitlines()))
+        return UnavailableError(" ".join(f"{self.name} {self._explain(error)}".splitlines()))

@@ -1,7 +1,7 @@
 """What the matcher keeps in the gallery. All of it can be rebuilt from the photos."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import batched
 from typing import Any
 
@@ -10,7 +10,17 @@ from sqlalchemy import Executable, bindparam, func, select
 from petid.store.database import Database
 from petid.store.records import BoundModel, Derived, Revision
 from petid.store.rows import STANDING, count_rewrite, no_photo
-from petid.store.schema import NOSE, adaptations, features, models, pets, photos, revision, vectors
+from petid.store.schema import (
+    NOSE,
+    adaptations,
+    features,
+    model_files,
+    models,
+    pets,
+    photos,
+    revision,
+    vectors,
+)
 
 type Member = tuple[int, str, str, bytes, bytes | None]
 """A photo's ID, pet's ID, digest, signature and vector."""
@@ -75,6 +85,20 @@ class DerivedStore:
             database.run(models.delete().filter_by(trait=self._trait))
             row = vars(model) | {"trait": self._trait, "folder": os.fsencode(model.folder)}
             database.run(models.insert(), **row)
+
+    def model_files(self, model: str) -> dict[str, bytes]:
+        query = select(model_files.c.name, model_files.c.content).filter_by(model=model)
+        return dict(self._database.rows(query))
+
+    def set_model_files(self, model: str, files: Mapping[str, bytes]) -> None:
+        """Hold this model's files, and none of a model that is no longer in use."""
+        database, held = self._database, model_files.c.model
+        with database.transaction():
+            database.run(
+                model_files.delete().where((held == model) | held.not_in(select(models.c.model)))
+            )
+            rows = [{"model": model, "name": name, "content": files[name]} for name in files]
+            database.run_each(model_files.insert(), rows)
 
     def revision(self) -> Revision:
         return Revision(*self._database.rows(_REVISION)[0])

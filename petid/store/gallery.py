@@ -16,6 +16,7 @@ from petid.store import history, merges, migrations, rows
 from petid.store.database import Database
 from petid.store.derived import DerivedStore
 from petid.store.keys import exact_name, name_key, search_key
+from petid.store.postgres import PostgresServer, is_url
 from petid.store.records import Event, Pet, Photo
 from petid.store.rows import STANDING, select_pets
 from petid.store.schema import images, pets, photos
@@ -48,31 +49,31 @@ _PICTURE, _CROP = (
 )
 
 
-def default_gallery_path() -> Path:
-    """`PETID_GALLERY`, or else a file in the user's data folder."""
-    chosen = os.environ.get("PETID_GALLERY")
-    if chosen:
-        return Path(chosen).expanduser()
-    return user_data_path("petid", appauthor=False) / "gallery.db"
+type Place = str | os.PathLike[str] | None
+"""A file, a PostgreSQL URL, or None for the default gallery."""
+
+
+def gallery_place(place: Place = None) -> Path | str:
+    """A file's path or a URL. The default is `PETID_GALLERY`, or else in the user's data folder."""
+    if place is None:
+        own = user_data_path("petid", appauthor=False) / "gallery.db"
+        place = os.environ.get("PETID_GALLERY") or own
+    return str(place) if is_url(place) else Path(place).expanduser().absolute()
 
 
 class Gallery:
     """Safe to share among threads, and to open in several processes at once.
 
     It only reads: `registry.editing.EditableGallery` adds the changes, with their checks.
-    `path` is the file or, for a database on a server, only its name.
+    `path` is the file, or None on a server; `name` is the path or the URL without its password.
     """
 
-    def __init__(
-        self, path: str | os.PathLike[str] | Database | None = None, *, create: bool = False
-    ) -> None:
-        if isinstance(path, Database):
-            self.path, self.database = Path(path.name), path
-        else:
-            self.path = (
-                Path(default_gallery_path() if path is None else path).expanduser().absolute()
-            )
-            self.database = _open_file(self.path, create)
+    def __init__(self, path: Place = None, *, create: bool = False) -> None:
+        place = gallery_place(path)
+        self.path = place if isinstance(place, Path) else None
+        self.database = _open_file(self.path, create) if self.path else PostgresServer(str(place))
+        self.name = self.database.name
+        self.folder = self.path.parent if self.path else None  # with room for work in progress
         self.derived = DerivedStore(self.database)
         try:
             if not create and not self.database.stored_version():
@@ -107,9 +108,12 @@ class Gallery:
         *,
         species: str | None = None,
         status: str | None = None,
+        public: bool = False,
     ) -> list[Pet]:
-        """A page of pets by name. `search` is looked for in the ID, the fields and the details."""
-        chosen = _chosen(search, species, status)
+        """A page of pets by name. `search` is looked for in the ID, the fields and the details or,
+        with `public`, only in the ID, name, ref and microchip, which tell nothing of an owner.
+        """
+        chosen = _chosen(search, species, status, public)
         page = select(pets.c.id).where(*chosen).order_by(*_IN_ORDER).offset(int(offset) or None)
         query = select_pets(pets.c.id.in_(page.limit(limit).correlate(None))).order_by(*_IN_ORDER)
         return rows.read_pets(self.database, query)
@@ -118,9 +122,15 @@ class Gallery:
         return self.pets(search, offset, limit, species="dog")
 
     def count(
-        self, search: str = "", *, species: str | None = "dog", status: str | None = None
+        self,
+        search: str = "",
+        *,
+        species: str | None = "dog",
+        status: str | None = None,
+        public: bool = False,
     ) -> int:
-        return self.database.value(select(func.count()).where(*_chosen(search, species, status)))
+        chosen = _chosen(search, species, status, public)
+        return self.database.value(select(func.count()).where(*chosen))
 
     def photo_count(self) -> int:
         return self.database.value(_PHOTO_COUNT)
@@ -271,7 +281,9 @@ def _open_file(path: Path, create: bool) -> Database:
         raise GalleryError(f"cannot open {path}: {error.strerror}; choose another place") from error
 
 
-def _chosen(search: str, species: str | None, status: str | None) -> list[ColumnElement[bool]]:
+def _chosen(
+    search: str, species: str | None, status: str | None, public: bool
+) -> list[ColumnElement[bool]]:
     conditions = [STANDING]
     if species:
         conditions.append(pets.c.species == species)
@@ -279,6 +291,11 @@ def _chosen(search: str, species: str | None, status: str | None) -> list[Column
         conditions.append(pets.c.status == status)
     if search := search.strip():
         found = pets.c.search_key.contains(search_key(search), autoescape=True)
+        if public:
+            found = pets.c.name_key.contains(name_key(search), autoescape=True)
+            found |= pets.c.id.contains(search.upper(), autoescape=True)
+            if ref := ref_key(search):
+                found |= pets.c.ref_key.contains(ref, autoescape=True)
         if digits := microchip_key(search):
             found |= pets.c.microchip_key.contains(digits, autoescape=True)
         conditions.append(found)

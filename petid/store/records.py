@@ -1,7 +1,7 @@
 """What goes into a gallery and what comes out. Times are ISO 8601, in UTC."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from petid.errors import GalleryError
 from petid.reasons import Reason
@@ -94,6 +94,11 @@ class Pet:
     def record(self) -> Record:
         """The record that would enrol it again."""
         return Record.of({k: text for k, text in self.values.items() if text != DEFAULTS.get(k)})
+
+    @property
+    def public(self) -> Pet:
+        """Without the fields that may tell of its owner."""
+        return replace(self, owner="", notes="", details={})
 
     @property
     def label(self) -> str:

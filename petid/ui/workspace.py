@@ -14,6 +14,7 @@ from petid.registry.registry import Registry
 from petid.registry.results import Finding
 from petid.registry.samples import NAMES, enroll_samples
 from petid.species.cascade import Score
+from petid.store.gallery import Place
 from petid.ui.downloads import Downloads
 from petid.ui.jobs import Jobs
 from petid.ui.recent import Recent
@@ -24,7 +25,7 @@ _SCORES_KEPT = 5000
 
 
 class Workspace:
-    def __init__(self, gallery: Path | None, scratch: Scratch, model: ModelChoice = None) -> None:
+    def __init__(self, gallery: Place, scratch: Scratch, model: ModelChoice = None) -> None:
         self.registry = Registry(gallery, model=model)
         self.gallery = self.registry.gallery
         self.scratch = scratch

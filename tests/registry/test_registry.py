@@ -153,7 +153,7 @@ def test_the_audit_finds_a_double_record_and_a_reused_photo(registry):
     assert {("same dog", "again", "dog1"), ("same photo", "dog3", "mirror")} <= found
 
 
-def test_a_gallery_keeps_its_model_until_reindexed(quick_nose_model, tmp_path):
+def test_a_gallery_keeps_its_model_until_reindexed(either_database, quick_nose_model, tmp_path):
     quick_nose_model.save(tmp_path / "first")
     with Registry(model="first") as registry:
         enrol(registry, range(3))

@@ -7,7 +7,7 @@ import pytest
 
 from petid.errors import GalleryError
 from petid.store import schema
-from petid.store.gallery import default_gallery_path
+from petid.store.gallery import gallery_place
 from petid.store.records import BoundModel, Dog, Record
 from tests.store.samples import Gallery, photo
 
@@ -22,7 +22,7 @@ def build(path, script):
 
 def test_the_default_path_follows_the_environment(tmp_path, monkeypatch):
     monkeypatch.delenv("PETID_GALLERY", raising=False)
-    assert default_gallery_path().parts[-2:] == ("petid", "gallery.db")
+    assert gallery_place().parts[-2:] == ("petid", "gallery.db")
     monkeypatch.setenv("PETID_GALLERY", str(tmp_path / "é #1 100%.db"))
     with Gallery(create=True) as gallery:
         assert gallery.path == tmp_path / "é #1 100%.db"

@@ -19,7 +19,7 @@ def _found(
 ) -> dict[str, Any]:
     """One page of a search, as the templates take it."""
     gallery, query = workspace.gallery, {"search": search, "species": species, "status": status}
-    kind = {"species": species or None, "status": status or None}
+    kind: dict[str, Any] = {"species": species or None, "status": status or None}
     with gallery.snapshot():
         count = gallery.count(search.strip(), **kind)
         paging = Paging.of(page, count, PAGE_SIZE)
