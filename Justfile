@@ -18,6 +18,10 @@ bench *arguments:
     {{ python }} -m pip --python .venv-peers install -q --group peers
     {{ python }} -m benchmarks.speed {{ arguments }}
 
+# Set the bundled nose model's thresholds on a folder of labelled nose crops
+calibrate data *arguments:
+    {{ python }} -m benchmarks.calibrate {{ data }} {{ arguments }}
+
 # Kill enrol, merge and reindex at random moments, and check the gallery after each
 kills count="100":
     {{ python }} -m pytest tests/registry/test_kills.py --kills {{ count }}

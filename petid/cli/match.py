@@ -26,7 +26,8 @@ from petid.matching.verdict import FALSE_MATCH_RATE
 def match(
     paths: Paths,
     together: Annotated[
-        bool, Option("--together", help="The photos all show one dog: pool them for one verdict.")
+        bool,
+        Option("--together", help="The photos show one dog: check that they agree, and pool them."),
     ] = False,
     csv: Csv = False,
     output: Output = None,

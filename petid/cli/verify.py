@@ -70,7 +70,7 @@ def verify(
             files,
             cropped=cropped,
             model=in_use,
-            locator=None if cropped else use_model("locator"),
+            locator=use_model("locator"),
             false_match_rate=false_match_rate,
             progress=progress,
         )

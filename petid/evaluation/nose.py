@@ -19,8 +19,11 @@ from petid.evaluation.tracks import (
     describe_members,
     make_track,
     originals_by_dog,
+    score_pairs,
     search,
 )
+from petid.matching.scorer import PairScore
+from petid.matching.thresholds import NoseThresholds
 from petid.matching.verdict import FALSE_MATCH_RATE, Limits
 from petid.media.decode import photo_digest, read_photo
 from petid.models.catalog import ModelChoice, open_model
@@ -50,9 +53,17 @@ def _pair_figure(statistic: Callable[..., float], same: NDArray, different: NDAr
 def _measures(found: Searched, model: Model) -> dict[str, Figure]:
     known, scores = found.right >= 0, found.scores
     places = metrics.ranks(scores[known], found.right[known])
-    limits = Limits.of(model.card.thresholds, scores.shape[1], FALSE_MATCH_RATE)
+    limits = Limits.of(model.thresholds(NoseThresholds), scores.shape[1], FALSE_MATCH_RATE)
     second, first = np.sort(np.pad(scores, ((0, 0), (1, 0)), constant_values=-np.inf))[:, -2:].T
-    verdicts = np.array(list(map(limits.identify, first, second, strict=True)))
+    on_skin = found.on_skin[np.arange(len(scores)), scores.argmax(1)]
+    verdicts = np.array(
+        [
+            limits.identify(best, next_best, on_skin=skin, clear=clear)
+            for best, next_best, skin, clear in zip(
+                first, second, on_skin, found.clear, strict=True
+            )
+        ]
+    )
     right = scores.argmax(1) == found.right
     measures = shares(rank1=places == 1, rank5=places <= 5)
     mean_precision = metrics.mean_average_precision
@@ -65,8 +76,6 @@ def _measures(found: Searched, model: Model) -> dict[str, Figure]:
         measures["eer"] = _pair_figure(metrics.equal_error_rate, same, different)
         strict = partial(metrics.true_accepts, false_rate=0.001)
         measures["true_accepts_at_0.1pct"] = _pair_figure(strict, same, different)
-        alone = Limits.of(model.card.thresholds, 1, FALSE_MATCH_RATE)
-        measures |= shares(different_called_same=different >= alone.match)
     if not known.all():
         cut = np.sort(first[~known])[::-1][(~known).sum() // 100]
         measures |= shares(found_at_1pct=(right & (first > cut))[known])
@@ -76,6 +85,24 @@ def _measures(found: Searched, model: Model) -> dict[str, Figure]:
         known_called_unknown=verdicts[known] == "unknown",
         strangers_named=verdicts[~known] == "match",
         strangers_called_unknown=verdicts[~known] == "unknown",
+    )
+
+
+def pair_measures(
+    same: Sequence[PairScore], different: Sequence[PairScore], model: Model
+) -> dict[str, Figure]:
+    limits = Limits.of(model.thresholds(NoseThresholds), 1, FALSE_MATCH_RATE)
+    own, other = (
+        np.array(
+            [limits.compare(p.score, on_skin=p.agreement.holds, clear=p.clear) for p in pairs], str
+        )
+        for pairs in (same, different)
+    )
+    return shares(
+        same_called_same=own == "same",
+        same_called_different=own == "different",
+        different_called_same=other == "same",
+        different_called_different=other == "different",
     )
 
 
@@ -190,7 +217,10 @@ def evaluate_nose(data: Path, model: ModelChoice = None, progress: Progress = si
     evaluation = Evaluation(model, {}, photos=[survey.photos[p].path for p in closed.queries])
     if fresh or not closed.queries:
         prints = describe_members(survey, [p for dog in fresh for p in dog], model, progress)
-        evaluation = summarise(survey, search_tracks(survey, fresh, prints, model, progress), model)
+        tracks = search_tracks(survey, fresh, prints, model, progress)
+        evaluation = summarise(survey, tracks, model)
+        pairs = score_pairs(survey, tracks["all"].track, prints, model, progress=progress)
+        evaluation.measures.update(pair_measures(*pairs, model))
         evaluation.measures.update(_small_galleries(survey, fresh, prints, model))
     if closed.queries:
         evaluation.measures.update(_closed_set(survey, closed, model, progress))

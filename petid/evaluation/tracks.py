@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from petid.datasets.splits import SAME_SITTING, Survey
 from petid.matching.index import EmbeddingSpace, Index
+from petid.matching.scorer import PairScore, rank, score_pair
 from petid.media.decode import read_photo
 from petid.models.folder import Model
 from petid.parallel import map_chunks, map_each
@@ -34,6 +36,8 @@ class Searched:
     scores: NDArray[np.float32]
     nearest: NDArray[np.intp]  # the enrolled photo behind each query's best score
     right: NDArray[np.intp]  # the query's own column; -1 for a stranger
+    on_skin: NDArray[np.bool_]  # whether each score rests on ridges
+    clear: NDArray[np.bool_]  # whether each query may rule dogs out
 
     @property
     def own(self) -> NDArray[np.bool_]:
@@ -84,7 +88,9 @@ def describe_members(
 ) -> dict[int, Print]:
     describer = Describer(model)
     prints = map_chunks(
-        lambda chunk: describer.describe([read_photo(survey.photos[i].path) for i in chunk]),
+        lambda chunk: describer.describe(
+            [describer.view(read_photo(survey.photos[i].path)) for i in chunk]
+        ),
         members,
         "Describing noses",
         progress,
@@ -105,11 +111,38 @@ def search(
     )
     column = dict(zip(owners, index.dogs.tolist(), strict=True))
     rankings = list(
-        map_each(index.search, [prints[q] for q in track.queries], "Matching", progress)
+        map_each(partial(rank, index), [prints[q] for q in track.queries], "Matching", progress)
     )
+    on_skin = np.zeros((len(rankings), index.dog_count), bool)
+    for row, ranking in zip(on_skin, rankings, strict=True):
+        shortlisted = index.dogs[list(ranking.agreements)]
+        row[shortlisted] = list(map(ranking.on_skin, shortlisted))
     return Searched(
         track,
         np.array([ranking.scores for ranking in rankings]).reshape(-1, index.dog_count),
         np.array([track.enrolled[each.rows[each.scores.argmax()]] for each in rankings], np.intp),
         np.array([column.get(survey.photos[query].dog, -1) for query in track.queries], np.intp),
+        on_skin,
+        np.array([ranking.clear for ranking in rankings], bool),
     )
+
+
+def score_pairs(
+    survey: Survey,
+    track: Track,
+    prints: Mapping[int, Print],
+    model: Model,
+    others: int = 1,
+    progress: Progress = silent,
+) -> tuple[list[PairScore], list[PairScore]]:
+    """As `verify` scores each query: with one photo of its own dog, and with `others` of others."""
+    space, rng, enrolled = EmbeddingSpace(model), np.random.default_rng(0), np.array(track.enrolled)
+    owners = np.array([survey.photos[photo].dog for photo in track.enrolled])
+    same, different = [], []
+    for query in track.queries:
+        own = owners == survey.photos[query].dog
+        same += [(query, photo) for photo in rng.permutation(enrolled[own])[:1]]
+        different += [(query, photo) for photo in rng.permutation(enrolled[~own])[:others]]
+    pairs = [(prints[a], prints[b]) for a, b in same + different]
+    scores = list(map_each(lambda pair: score_pair(space, *pair), pairs, "Comparing", progress))
+    return scores[: len(same)], scores[len(same) :]

@@ -1,5 +1,6 @@
-"""Search a set of prints: a quick look at all of them, then the ridges of a shortlist."""
+"""How alike a nose looks to each of a set of prints, before any ridge is compared."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -7,13 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from petid.matching.adaptation import Adaptation, WithinClassWhitening
+from petid.matching.thresholds import NoseThresholds
 from petid.models.folder import Model
 from petid.models.projection import Vectors, unit
-from petid.parallel import map_each
 from petid.traits.nose.describe import Print
-from petid.traits.nose.ridges import RidgeProbe
 
-SHORTLIST = 16  # photos whose ridges are compared
 # Among a few dogs, one breed in one room looks alike; so looks alone must never reach a name.
 _MOST_BY_LOOKS = 1.6
 _LOOKALIKES = 20  # photos of other dogs by which a photo's hubness is judged
@@ -22,16 +21,10 @@ MOST_FITTED = 4000  # photos; more cost time and teach the adaptation little
 type FetchRidges = Callable[[Sequence[int]], Sequence[NDArray[np.int8]]]
 
 
-@dataclass(frozen=True)
-class Ranking:
-    """For each dog, by its number: its score, and the row of the photo that earned it."""
-
-    scores: NDArray[np.float32]
-    rows: NDArray[np.intp]
-
-    def best(self, count: int) -> NDArray[np.intp]:
-        near = np.argpartition(-self.scores, min(count, len(self.scores)) - 1)[:count]
-        return near[np.argsort(-self.scores[near], kind="stable")]
+def highest(values: NDArray, count: int) -> NDArray[np.intp]:
+    """Their places, from the highest down."""
+    near = np.argpartition(-values, min(count, len(values)) - 1)[:count]
+    return near[np.argsort(-values[near], kind="stable")]
 
 
 class EmbeddingSpace:
@@ -41,7 +34,7 @@ class EmbeddingSpace:
     """
 
     def __init__(self, model: Model, shrinkage: float = 1) -> None:
-        self.thresholds, self._shrinkage = model.card.thresholds, shrinkage
+        self.thresholds, self._shrinkage = model.thresholds(NoseThresholds), shrinkage
         arrays = model.weights("prior")
         self._prior = WithinClassWhitening.of(arrays) if arrays else None
         self.adapts = self._prior is not None
@@ -50,11 +43,11 @@ class EmbeddingSpace:
         return unit(self._prior(features) if self._prior else features.astype(np.float32))
 
     def leans_on_prior(self, dogs: int) -> bool:
-        return self.adapts and dogs < self.thresholds["crowd"]
+        return self.adapts and dogs < self.thresholds.crowd
 
     def among_strangers(self, cosines: Vectors) -> Vectors:
         """Plain cosines in standard deviations above those that strangers were measured to have."""
-        return (cosines - self.thresholds["stranger_mean"]) / self.thresholds["stranger_spread"]
+        return (cosines - self.thresholds.stranger_mean) / self.thresholds.stranger_spread
 
     def fit(self, features: NDArray, dogs: NDArray) -> Adaptation | None:
         enough = self.adapts and len(set(dogs)) > 2
@@ -97,34 +90,16 @@ class Index:
     def dog_count(self) -> int:
         return int(self.dogs.max()) + 1
 
-    def z_normalised(self, similarity: Vectors, ignored: NDArray | None = None) -> Vectors:
-        """Cosines in standard deviations above those of the other dogs than the nearest."""
-        if ignored is not None:
-            similarity = np.where(ignored, -1, similarity)
-        others = self.dogs != self.dogs[similarity.argmax()]
-        crowd = similarity[others if ignored is None else others & ~ignored]
-        if len(crowd) < 2:
-            return np.zeros_like(similarity)
-        return (similarity - crowd.mean()) / (crowd.std() + 1e-6)
+    def cosines(self, features: NDArray) -> Vectors:
+        return self.vectors @ self.space.vectors(features, self.adaptation)
 
-    def resemblance(
-        self, features: NDArray, ignored: NDArray | None = None, similarity: Vectors | None = None
-    ) -> Vectors:
-        """How unusually alike each photo is. A few dogs are no yardstick, so the model's own
-        figures for strangers stand in, and give way as the gallery grows to a crowd.
-        """
-        if similarity is None:
-            similarity = self.vectors @ self.space.vectors(features, self.adaptation)
-        if not self.space.adapts:
-            return self.space.among_strangers(similarity)
-        z_normalised = self.z_normalised(similarity, ignored)
-        if self.plain is None:
-            return z_normalised
-        limits = self.space.thresholds
-        expected = self.space.among_strangers(self.plain @ self.space.plain(features))
-        expected = _MOST_BY_LOOKS * np.tanh(expected / _MOST_BY_LOOKS)
-        trust = max(0.0, float(np.log(self.dog_count / 4) / np.log(limits["crowd"] / 4)))
-        return trust * z_normalised + (1 - trust) * expected
+    def _z_normalised(self, cosines: Vectors, ignored: NDArray[np.bool_]) -> Vectors:
+        """In standard deviations above the cosines of the other dogs than the nearest."""
+        nearest = self.dogs[np.where(ignored, -1, cosines).argmax()]
+        crowd = cosines[(self.dogs != nearest) & ~ignored]
+        if len(crowd) < 2:
+            return np.zeros_like(cosines)
+        return (cosines - crowd.mean()) / (crowd.std() + 1e-6)
 
     def hubness(self, rows: NDArray) -> Vectors:
         """How like its nearest strangers each of these photos is, beyond the average of them.
@@ -137,38 +112,34 @@ class Index:
         nearest = np.partition(cosines, -_LOOKALIKES)[:, -_LOOKALIKES:].mean(1)
         return nearest - nearest.mean()
 
-    def verified(self, query: Print, rows: Sequence[int]) -> NDArray:
-        """What the ridges of these photos add to their scores; never less than 0."""
-        probe = RidgeProbe(query.ridges)
-        strengths = map_each(lambda ridges: probe.compare(ridges).strength, self.fetch_ridges(rows))
-        limits = self.space.thresholds
-        beyond_chance = np.maximum(np.fromiter(strengths, np.float32) - limits["ridge_chance"], 0)
-        return limits["ridge_weight"] * beyond_chance
+    def _standardised(self, features: NDArray, cosines: Vectors, ignored: NDArray) -> Vectors:
+        """A few dogs are no yardstick, so the model's own figures for strangers stand in, and
+        give way as the gallery grows to a crowd.
+        """
+        if not self.space.adapts:
+            return self.space.among_strangers(cosines)
+        measured = self._z_normalised(cosines, ignored)
+        if self.plain is None:
+            return measured
+        expected = self.space.among_strangers(self.plain @ self.space.plain(features))
+        expected = _MOST_BY_LOOKS * np.tanh(expected / _MOST_BY_LOOKS)
+        trust = max(0.0, math.log(self.dog_count / 4, self.space.thresholds.crowd / 4))
+        return trust * measured + (1 - trust) * expected
 
-    def search(self, query: Print, also: Sequence[int] = ()) -> Ranking:
-        """`also` are rows to put on the shortlist however little they resemble the query."""
-        similarity = self.vectors @ self.space.vectors(query.features, self.adaptation)
-        scores = self.resemblance(query.features, similarity=similarity)
-        nearest = np.argpartition(-scores, min(SHORTLIST, len(scores)) - 1)[:SHORTLIST]
-        shortlist = np.union1d(nearest, np.array(also, np.intp))
-        if self.dog_count >= self.space.thresholds["crowd"]:
-            similarity[shortlist] -= self.hubness(shortlist)
-            scores = self.resemblance(query.features, similarity=similarity)
-        scores[shortlist] += self.verified(query, shortlist.tolist())
-        best = np.full(self.dog_count, -np.inf, np.float32)
-        np.maximum.at(best, self.dogs, scores)
-        winners = np.flatnonzero(scores == best[self.dogs])
-        rows = np.empty(self.dog_count, np.intp)
-        rows[self.dogs[winners]] = winners
-        return Ranking(best, rows)
-
-
-def pool(rankings: Sequence[Ranking]) -> tuple[Ranking, NDArray[np.intp]]:
-    """One ranking from several photos of one dog, and which photo did best for each candidate.
-
-    Halfway between the best and the mean: a poor photo cannot sink a dog, nor one fluke name it.
-    """
-    scores = np.stack([ranking.scores for ranking in rankings])
-    best = scores.argmax(0)
-    rows = np.stack([ranking.rows for ranking in rankings])[best, np.arange(scores.shape[1])]
-    return Ranking((scores.max(0) + scores.mean(0)) / 2, rows), best
+    def likeness(
+        self,
+        features: NDArray,
+        shortlist: int,
+        ignored: NDArray[np.bool_] | None = None,
+        cosines: Vectors | None = None,
+    ) -> tuple[Vectors, NDArray[np.intp]]:
+        """How unusually alike each photo is, and the rows of the likest, in order."""
+        ignored = np.zeros(len(self.dogs), bool) if ignored is None else ignored
+        cosines = self.cosines(features) if cosines is None else cosines.copy()
+        count = min(shortlist, int((~ignored).sum()))
+        crowded = self.dog_count >= self.space.thresholds.crowd
+        if crowded and count:
+            nearest = highest(np.where(ignored, -np.inf, cosines), count)
+            cosines[nearest] -= self.hubness(nearest)
+        scores = np.where(ignored, -np.inf, self._standardised(features, cosines, ignored))
+        return scores, nearest if crowded and count else highest(scores, count)

@@ -5,14 +5,18 @@ Against n dogs that is n times as likely, so the limit rises by slope × ln n.
 """
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from petid.errors import InputError
+from petid.matching.thresholds import NoseThresholds
 
 FALSE_MATCH_RATE = 0.005
-FEW_DOGS = 3  # up to here, one limit rules dogs out
+_OF_A_PAIR: dict[str, Literal["same", "different", "inconclusive"]] = {
+    "match": "same",
+    "unknown": "different",
+    "review": "inconclusive",
+}
 
 
 @dataclass(frozen=True)
@@ -24,21 +28,21 @@ class Limits:
     false_match_rate: float
 
     @classmethod
-    def of(cls, thresholds: Mapping[str, float], dogs: int, false_match_rate: float) -> Limits:
+    def of(cls, thresholds: NoseThresholds, dogs: int, false_match_rate: float) -> Limits:
         if not 0 < false_match_rate <= 0.2:
             raise InputError(
                 f"the false match rate is {false_match_rate}; give a share above 0 and up to 0.2, "
                 "such as 0.005 for 0.5%"
             )
         crowd = math.log(max(dogs, 1))
-        match = thresholds["origin"] + thresholds["slope"] * (crowd - math.log(false_match_rate))
+        match = thresholds.origin + thresholds.slope * (crowd - math.log(false_match_rate))
         # Short of the tail, scores thin out faster, so a looser rate earns only half the relief.
-        match += thresholds["slope"] / 2 * max(0, math.log(false_match_rate / FALSE_MATCH_RATE))
+        match += thresholds.slope / 2 * max(0, math.log(false_match_rate / FALSE_MATCH_RATE))
         # An enrolled dog's own score does not rise with the crowd, so this limit stops rising.
         unknown = min(
-            thresholds["unknown_alone"]
-            + thresholds["unknown_slope"] * math.log(max(1, dogs / FEW_DOGS)),
-            thresholds["unknown_most"],
+            thresholds.unknown_alone
+            + thresholds.unknown_slope * math.log(max(1, dogs / thresholds.unknown_from)),
+            thresholds.unknown_most,
         )
         return cls(match, min(unknown, match), false_match_rate)
 
@@ -46,12 +50,15 @@ class Limits:
         """Whether the runner-up could be named too, and is not far behind."""
         return second >= max(self.match, best / 2)
 
-    def identify(self, best: float, second: float) -> Literal["match", "review", "unknown"]:
-        if best >= self.match and not self.rivals(best, second):
+    def identify(
+        self, best: float, second: float, *, on_skin: bool, clear: bool
+    ) -> Literal["match", "review", "unknown"]:
+        """A name needs ridges that agree `on_skin`; ruling out needs `clear` photos."""
+        if on_skin and best >= self.match and not self.rivals(best, second):
             return "match"
-        return "unknown" if best < self.unknown else "review"
+        return "unknown" if clear and best < self.unknown else "review"
 
-    def compare(self, score: float) -> Literal["same", "different", "inconclusive"]:
-        if score >= self.match:
-            return "same"
-        return "different" if score < self.unknown else "inconclusive"
+    def compare(
+        self, score: float, *, on_skin: bool, clear: bool
+    ) -> Literal["same", "different", "inconclusive"]:
+        return _OF_A_PAIR[self.identify(score, -math.inf, on_skin=on_skin, clear=clear)]

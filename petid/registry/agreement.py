@@ -1,44 +1,25 @@
 """Do these photos show one dog, and is it the dog of this record?"""
 
 from collections.abc import Sequence
-from itertools import combinations
 
-import numpy as np
-
-from petid.matching.index import EmbeddingSpace
-from petid.matching.verdict import FALSE_MATCH_RATE, FEW_DOGS, Limits
-from petid.registry.capture import Capture
-from petid.registry.comparing import pair_scores
+from petid.matching.pooling import odd_ones
+from petid.registry.capture import Capture, stored_prints
 from petid.registry.context import GalleryContext
-from petid.store.records import Dog
+from petid.store.records import Pet
 
-_MOST_CROSS_CHECKED = 12  # photos; the work grows with the square
+_MOST_OF_A_RECORD = 12  # photos, the latest
 
 
 def odd_ones_out(context: GalleryContext, captures: Sequence[Capture]) -> list[str]:
-    """Photos that no chain of likeness joins to the first."""
-    captures = captures[:_MOST_CROSS_CHECKED]
-    pairs = list(combinations(range(len(captures)), 2))
-    space, prints = (
-        EmbeddingSpace(context.model),
-        [capture.print for capture in captures if capture.print],
-    )
-    limit = context.model.card.thresholds["unlike"]
-    links = [p for p in pairs if pair_scores(space, [prints[i] for i in p], [(0, 1)])[0] >= limit]
-    joined = {0}
-    for _ in captures:
-        joined |= {end for link in links if joined.intersection(link) for end in link}
-    return [capture.photo for place, capture in enumerate(captures) if place not in joined]
+    """The photos that seem to show another dog than most of them do."""
+    prints = [capture.print for capture in captures if capture.print]
+    return [captures[place].photo for place in odd_ones(context.space, prints)]
 
 
-def unlike_record(context: GalleryContext, captures: Sequence[Capture], dog: Dog) -> bool:
-    with context.reading() as enrolled:
-        if not enrolled or dog.id not in enrolled.dog_ids:
-            return False
-        number = enrolled.dog_ids.index(dog.id)
-        own = np.flatnonzero(enrolled.index.dogs == number).tolist()
-        best = max(enrolled.index.search(c.print, own).scores[number] for c in captures if c.print)
-    # Scores spread wider in a crowd, but this stranger has had one try and not one for each dog.
-    # The floor is there because a needless stop costs less than a wrong name.
-    tries = max(2 * FEW_DOGS, round(len(enrolled.dog_ids) ** 0.45))
-    return bool(best < Limits.of(context.model.card.thresholds, tries, FALSE_MATCH_RATE).unknown)
+def unlike_record(context: GalleryContext, captures: Sequence[Capture], dog: Pet) -> bool:
+    """Whether any of the photos seems to show another dog than the record's do."""
+    with context.reading():
+        latest = [photo.id for photo in context.gallery.photos(dog.id)][-_MOST_OF_A_RECORD:]
+        known = stored_prints(context.gallery, latest)
+    given = [capture.print for capture in captures if capture.print]
+    return bool(known and odd_ones(context.space, known + given, len(known)))

@@ -1,101 +1,129 @@
-"""Look through a gallery for one dog under two records and one photo used twice."""
+"""Look through a gallery for one dog under two records, two dogs in one, and reused photos."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from petid.matching import copies
+from petid.matching.pooling import odd_ones
+from petid.matching.scorer import Ranking, rank
 from petid.matching.verdict import Limits
 from petid.media.decode import read_photo
 from petid.parallel import map_chunks
 from petid.progress import Progress
+from petid.reasons import Reason
+from petid.registry.capture import stored_prints
 from petid.registry.context import GalleryContext
 from petid.registry.gallery_index import GalleryIndex
 from petid.registry.results import Finding
-from petid.store.records import Dog, Photo
-from petid.traits.nose.describe import Print
-
-type _Look = Callable[[GalleryIndex, Sequence[int]], list[list[Finding]]]
+from petid.registry.reuse import originals, suspects
+from petid.store.records import Photo
 
 _NEAREST = 3  # other dogs' photos whose ridges each photo is compared with
+_ORDER = ("same dog", "two dogs", "same photo")
+_SAME_DOG = Reason("same_dog", "the noses match, so these records may be one dog")
 
 
-def _pair(
-    context: GalleryContext, enrolled: GalleryIndex, *rows: int
-) -> tuple[tuple[Dog, Dog], tuple[Photo, Photo]]:
-    first, second = (context.gallery.photo(int(enrolled.photo_ids[row])) for row in rows)
-    return (context.gallery.dog(first.dog_id), context.gallery.dog(second.dog_id)), (first, second)
+class _Audit:
+    """Of the gallery at one moment."""
 
+    def __init__(self, context: GalleryContext, enrolled: GalleryIndex, limits: Limits) -> None:
+        self._context, self._gallery = context, context.gallery
+        self._enrolled, self._limits = enrolled, limits
 
-def _reused_photos(
-    context: GalleryContext, enrolled: GalleryIndex, rows: Sequence[int]
-) -> list[list[Finding]]:
-    found: list[list[Finding]] = [[] for _ in rows]
-    alike = copies.likeness(enrolled.signatures[list(rows)], enrolled.signatures)
-    for place, other in np.argwhere(alike >= copies.SUSPECT).tolist():
-        if other > rows[place]:
-            dogs, photos = _pair(context, enrolled, rows[place], other)
-            if kind := copies.copy_kind(
-                *(read_photo(context.gallery.picture(p.id)) for p in photos)
-            ):
-                where = "one record" if dogs[0].id == dogs[1].id else "two records"
-                reason = f"{photos[1].source} is a {kind} of {photos[0].source}, in {where}"
-                found[place].append(Finding("same photo", dogs, photos, reason))
-    return found
+    def _photo(self, row: int) -> Photo:
+        return self._gallery.photo(int(self._enrolled.photo_ids[row]))
 
+    def _finding(
+        self, kind: str, first: Photo, second: Photo, reason: Reason, score: float | None = None
+    ) -> Finding:
+        dogs = self._gallery.pet(first.pet_id), self._gallery.pet(second.pet_id)
+        limits = None if score is None else self._limits
+        return Finding(kind, dogs, (first, second), reason, score, limits)  # type: ignore[arg-type]
 
-def _double_records(
-    context: GalleryContext, enrolled: GalleryIndex, rows: Sequence[int], limits: Limits
-) -> list[list[Finding]]:
-    index, found = enrolled.index, []
-    stored = context.gallery.derived.features(enrolled.photo_ids[list(rows)].tolist())
-    features = np.stack([np.frombuffer(blob, np.float16) for blob in stored])
-    similarities = index.vectors[list(rows)] @ index.vectors.T
-    for row, own, similarity in zip(rows, features, similarities, strict=True):
-        same_dog = index.dogs == index.dogs[row]
-        scores = np.where(same_dog, -np.inf, index.resemblance(own, same_dog, similarity))
-        nearest = np.argpartition(-scores, min(_NEAREST, len(scores)) - 1)[:_NEAREST].tolist()
-        query = Print(own, index.fetch_ridges([row])[0])
-        totals = scores[nearest] + index.verified(query, nearest)
-        reason = "the noses match, so these records may be one dog"
-        found.append(
-            [
-                Finding(
-                    "same dog",
-                    *_pair(context, enrolled, row, other),
-                    reason,
-                    round(float(total), 3),
-                    limits,
-                )
-                for other, total in zip(nearest, totals, strict=True)
-                if total >= limits.match
-            ]
+    def _double_records(self, row: int, ranking: Ranking) -> Iterator[Finding]:
+        for dog in ranking.best(_NEAREST):
+            if (score := float(ranking.scores[dog])) >= self._limits.match and ranking.on_skin(dog):
+                photos = self._photo(row), self._photo(int(ranking.rows[dog]))
+                yield self._finding("same dog", *photos, _SAME_DOG, round(score, 3))
+
+    def _reused(self, row: int, ranking: Ranking, alike: NDArray) -> Iterator[Finding]:
+        ids = self._enrolled.photo_ids
+        others = ids[suspects(ranking, np.where(ids == ids[row], 0, alike))].tolist()
+        if not others:
+            return
+        own = self._photo(row)
+        for other, kind in originals(self._context, read_photo(self._gallery.crop(own.id)), others):
+            earlier, later = sorted((own, other), key=lambda photo: (photo.added, photo.id))
+            reason = Reason(
+                "same_photo",
+                "{copy} is a {kind} of {original}, in {where}",
+                copy=later.source,
+                kind=kind,
+                original=earlier.source,
+                where="one record" if own.pet_id == other.pet_id else "two records",
+            )
+            yield self._finding("same photo", earlier, later, reason)
+
+    def _mixed_record(self, rows: NDArray) -> Iterator[Finding]:
+        ids = np.sort(self._enrolled.photo_ids[rows]).tolist()
+        odd, usual = (
+            odd_ones(self._context.space, stored_prints(self._gallery, ids), strict=True),
+            0,
         )
-    return found
+        while usual in odd:
+            usual += 1
+        for place in odd:
+            first, second = (self._gallery.photo(ids[each]) for each in (usual, place))
+            sentence = "{photo} seems to show another dog than the rest of this record"
+            yield self._finding(
+                "two dogs", first, second, Reason("two_dogs", sentence, photo=second.source)
+            )
+
+    def of_photos(self, rows: list[int]) -> Iterator[Finding]:
+        enrolled, index = self._enrolled, self._enrolled.index
+        prints = stored_prints(self._gallery, enrolled.photo_ids[rows].tolist())
+        cosines = index.vectors[rows] @ index.vectors.T
+        alike = copies.likeness(enrolled.signatures[rows], enrolled.signatures)
+        for place, row in enumerate(rows):
+            same_dog = index.dogs == index.dogs[row]
+            own = np.flatnonzero(same_dog)
+            twin = sorted(own[own < row].tolist(), key=lambda other: -cosines[place, other])[:1]
+            ranking = rank(
+                index,
+                prints[place],
+                also=twin,  # for its ridges alone, in case this is a copy of it
+                ignored=same_dog,
+                shortlist=_NEAREST,
+                cosines=cosines[place],
+            )
+            yield from self._double_records(row, ranking)
+            yield from self._reused(row, ranking, alike[place])
+            if len(own) > 1 and enrolled.photo_ids[row] == enrolled.photo_ids[own].min():
+                yield from self._mixed_record(own)
 
 
 def audit(context: GalleryContext, rate: float, progress: Progress) -> list[Finding]:
-    """Double records by falling score, then reused photos: across records first."""
+    """Double records by falling score, mixed records, then reused photos: across records first."""
     with context.reading() as enrolled:
         if not enrolled:
             return []
-    limits = Limits.of(context.model.card.thresholds, len(enrolled.dog_ids), rate)
+    limits = Limits.of(context.space.thresholds, len(enrolled.dog_ids), rate)
 
-    def sweep(task: str, look: _Look) -> list[Finding]:
-        def chunk(photo_ids: Sequence[int]) -> list[list[Finding]]:
-            with context.reading() as now:  # records may be removed or merged meanwhile
-                rows = np.flatnonzero(np.isin(now.photo_ids, photo_ids)).tolist() if now else []
-                found = look(now, rows) if now and rows else []
-            return found + [[]] * (len(photo_ids) - len(found))
+    def look(photo_ids: Sequence[int]) -> list[list[Finding]]:
+        with context.reading() as now:  # records may be removed or merged meanwhile
+            rows = np.flatnonzero(np.isin(now.photo_ids, photo_ids)).tolist() if now else []
+            found = list(_Audit(context, now, limits).of_photos(rows)) if now and rows else []
+        return [found] + [[]] * (len(photo_ids) - 1)
 
-        chunks = map_chunks(chunk, enrolled.photo_ids.tolist(), task, progress)
-        return [finding for some in chunks for finding in some]
+    def place(finding: Finding) -> tuple[int, float, bool]:
+        first, second = finding.dogs
+        return _ORDER.index(finding.kind), -(finding.score or 0), first.id == second.id
 
-    doubles = sweep(
-        "Comparing noses", lambda now, rows: _double_records(context, now, rows, limits)
-    )
-    strongest: dict[frozenset[str], Finding] = {}
-    for finding in sorted(doubles, key=lambda finding: -(finding.score or 0)):
-        strongest.setdefault(frozenset(dog.id for dog in finding.dogs), finding)
-    reused = sweep("Comparing photos", lambda now, rows: _reused_photos(context, now, rows))
-    return [*strongest.values(), *sorted(reused, key=lambda f: f.dogs[0].id == f.dogs[1].id)]
+    chunks = map_chunks(look, enrolled.photo_ids.tolist(), "Comparing noses", progress)
+    distinct: dict[object, Finding] = {}
+    for finding in sorted((finding for some in chunks for finding in some), key=place):
+        subjects = finding.dogs if finding.kind == "same dog" else finding.photos
+        distinct.setdefault((finding.kind, frozenset(each.id for each in subjects)), finding)
+    return list(distinct.values())

@@ -22,11 +22,14 @@ from petid.media.decode import (
 from petid.media.find import gather
 from petid.models.catalog import ModelChoice, open_model
 from petid.models.folder import Model
+from petid.reasons import Reason
 from petid.registry.keeping import kept_pixels, time_taken
+from petid.store.gallery import Gallery
 from petid.store.records import Derived, NewPhoto
 from petid.traits.nose.describe import Describer, Print
-from petid.traits.nose.locate import NO_NOSE, SEARCHED_SIDE, Nose, NoseLocator, cut
-from petid.traits.nose.quality import Quality, assess
+from petid.traits.nose.inset import cut
+from petid.traits.nose.locate import NO_NOSE, SEARCHED_SIDE, Nose, NoseLocator
+from petid.traits.nose.quality import LEAST_SKIN, Quality, assess
 
 _CROP_SIDE = 640  # px of a nose that are kept at most
 
@@ -43,7 +46,7 @@ class Capture:
     crop: Pixels | None = field(default=None, repr=False)
     quality: Quality | None = None
     print: Print | None = field(default=None, repr=False)
-    problem: str = ""
+    problem: Reason | None = None
     source: PhotoSource | None = field(default=None, repr=False)
     made_by: str = ""  # the fingerprint of the extractor that made the print
 
@@ -58,7 +61,7 @@ class Capture:
         return not self.problem and self.quality is not None and not self.quality.too_small
 
     @property
-    def advice(self) -> tuple[str, ...]:
+    def advice(self) -> tuple[Reason, ...]:
         return (self.problem,) if self.problem else self.quality.advice if self.quality else ()
 
     def to_store(self) -> NewPhoto:
@@ -72,7 +75,7 @@ class Capture:
             box,
             None if is_crop else encode_jpeg(kept),
             encode_png(self.crop),
-            derived(self.print, self.picture),
+            derived(self.print, self.crop),
             time_taken(self.source),
         )
 
@@ -81,8 +84,13 @@ type Photos = PhotoSource | Capture | Iterable[PhotoSource | Capture]
 type Numbered = tuple[int, PhotoSource | Capture]
 
 
-def derived(nose_print: Print, picture: Pixels) -> Derived:
-    return Derived(nose_print.features.tobytes(), nose_print.ridges.tobytes(), signature(picture))
+def derived(nose_print: Print, crop: Pixels) -> Derived:
+    return Derived(nose_print.features.tobytes(), nose_print.ridges.tobytes(), signature(crop))
+
+
+def stored_prints(gallery: Gallery, photo_ids: Sequence[int]) -> list[Print]:
+    blobs = zip(gallery.derived.features(photo_ids), gallery.derived.ridges(photo_ids), strict=True)
+    return [Print(np.frombuffer(a, np.float16), np.frombuffer(b, np.int8)) for a, b in blobs]
 
 
 def numbered(photos: Photos) -> list[Numbered]:
@@ -106,7 +114,7 @@ class FeatureExtractor:
     @property
     def fingerprint(self) -> str:
         """Of all that makes the features. A gallery that has others is described anew."""
-        return self.describer.model.feature_fingerprint
+        return self.describer.fingerprint
 
     @cached_property
     def locator_model(self) -> Model:
@@ -117,18 +125,20 @@ class FeatureExtractor:
         try:
             pixels, digest = read_photo(source), photo_digest(source)
         except PhotoError as error:
-            return Capture(name, problem=str(error))
+            return Capture(name, problem=Reason("unreadable", str(error)))
         size = (pixels.shape[1], pixels.shape[0])
         whole, picture = Nose((0, 0, *size), 1.0), shrink(pixels, SEARCHED_SIDE)
-        noses = [whole] if cropped else NoseLocator.of(self.locator_model).find(picture, size)
-        problem = ""
-        if len(noses) != 1:
-            problem = f"{len(noses)} dogs in view: photograph one at a time" if noses else NO_NOSE
+        locator = NoseLocator.of(self.locator_model, self.describer.helpers.runner("occlusion"))
+        noses = locator.find(picture, size, cropped)
+        problem = None if noses else NO_NOSE
+        if len(noses) > 1:
+            sentence = "{count} dogs in view: photograph one at a time"
+            problem = Reason("several_dogs", sentence, count=len(noses))
         capture = Capture(name, digest, size, tuple(noses), picture, problem=problem, source=source)
         if problem and not always:
             return capture
         crop = cut(pixels, (noses[0] if noses else whole).box)
-        return replace(capture, crop=shrink(crop, _CROP_SIDE).copy(), quality=assess(crop))
+        return replace(capture, crop=shrink(crop, _CROP_SIDE).copy())
 
     def capture(
         self, photos: Sequence[Numbered], cropped: bool, always: bool = False
@@ -138,21 +148,25 @@ class FeatureExtractor:
             photo if isinstance(photo, Capture) else self._frame(index, photo, cropped, always)
             for index, photo in photos
         ]
-        crops = {
-            place: capture.crop
+        views = {
+            place: self.describer.view(capture.crop)
             for place, capture in enumerate(captures)
             if capture.crop is not None and capture.made_by != self.fingerprint
         }
-        for place, nose_print in zip(
-            crops, self.describer.describe(list(crops.values())), strict=True
-        ):
-            captures[place] = replace(captures[place], print=nose_print, made_by=self.fingerprint)
+        prints = self.describer.describe(list(views.values()))
+        for (place, view), nose_print in zip(views.items(), prints, strict=True):
+            quality = assess(view)
+            captures[place] = replace(
+                captures[place],
+                quality=quality,
+                print=nose_print,
+                problem=captures[place].problem or (NO_NOSE if quality.skin < LEAST_SKIN else None),
+                made_by=self.fingerprint,
+            )
         return captures
 
     def derive(self, stored: Sequence[tuple[bytes, bytes]]) -> list[Derived]:
         """Rebuild derived data from stored (crop, picture) pairs."""
-        prints = self.describer.describe([read_photo(crop) for crop, _ in stored])
-        return [
-            derived(nose_print, read_photo(picture))
-            for nose_print, (_, picture) in zip(prints, stored, strict=True)
-        ]
+        crops = [read_photo(crop) for crop, _ in stored]
+        prints = self.describer.describe(list(map(self.describer.view, crops)))
+        return list(map(derived, prints, crops, strict=True))

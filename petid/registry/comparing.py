@@ -5,64 +5,65 @@ from dataclasses import replace
 
 import numpy as np
 
-from petid.matching import copies
+from petid.matching.copies import COMPARED_SIDE, CopyProbe
 from petid.matching.index import EmbeddingSpace, Index
+from petid.matching.scorer import score_pair
 from petid.matching.verdict import FALSE_MATCH_RATE, Limits
-from petid.media.decode import PhotoSource, Pixels, shrink
+from petid.media.decode import PhotoSource, shrink
 from petid.models.catalog import ModelChoice, open_model
+from petid.models.folder import Model
 from petid.parallel import map_chunks, map_each
 from petid.progress import Progress, silent
+from petid.reasons import Reason
 from petid.registry.capture import Capture, FeatureExtractor
-from petid.registry.results import Comparison, Evidence
-from petid.traits.nose.describe import Describer, Print
-from petid.traits.nose.ridges import RidgeProbe
+from petid.registry.results import Comparison
+from petid.traits.nose.describe import Print
 
 type Pair = tuple[PhotoSource | Capture, PhotoSource | Capture]
-_KEPT_SIDE, _MANY = 224, 200  # in a batch of many photos, pictures are kept small
+_MANY = 200  # photos; in a larger batch, pictures are kept small
 _SHRINKAGE = 4  # a batch does not say which photos show one dog, so it is damped gently
+_UNCLEAR = Reason("cannot_rule_out", "no match found, but too few ridges show to rule one out")
 
 
-def _both_ways(index: Index, prints: Sequence[Print], a: int, b: int) -> float:
-    rows = np.arange(len(prints))
-    return float(
-        np.mean(
-            [
-                index.resemblance(prints[query].features, ignored=rows == query)[other]
-                + index.verified(prints[query], [other])[0]
-                for query, other in ((a, b), (b, a))
-            ]
-        )
-    )
-
-
-def pair_scores(
-    space: EmbeddingSpace,
-    prints: Sequence[Print],
-    pairs: Sequence[tuple[int, int]],
-    progress: Progress = silent,
+def _batch_gains(
+    model: Model, prints: Sequence[Print], pairs: Sequence[tuple[int, int]], progress: Progress
 ) -> list[float]:
-    """Adapts to the prints themselves, taking each for another dog."""
-    index = Index.of_prints(space, prints, range(len(prints)))
+    """How much more alike each pair looks among all these prints, taking each for another dog,
+    than it does alone.
+    """
+    space, rows = EmbeddingSpace(model, _SHRINKAGE), np.arange(len(prints))
+    batch = Index.of_prints(space, prints, rows.tolist())
 
-    def score(pair: tuple[int, int]) -> float:
-        if pair[0] == pair[1]:
-            return pair_scores(space, [prints[pair[0]]] * 2, [(0, 1)])[0]
-        return round(_both_ways(index, prints, *pair), 4)
+    def gain(query: int, other: int) -> float:
+        features, alone = prints[query].features, Index.of_prints(space, [prints[other]], [0])
+        among = batch.likeness(features, 0, ignored=rows == query)[0][other]
+        return float(among - alone.likeness(features, 0)[0][0])
 
-    return list(map_each(score, pairs, "Comparing", progress))
+    def both_ways(pair: tuple[int, int]) -> float:
+        return 0 if pair[0] == pair[1] else (gain(*pair) + gain(*pair[::-1])) / 2
+
+    return list(map_each(both_ways, pairs, "Adapting to the batch", progress))
 
 
-def _judge(first: Capture, second: Capture, score: float | None, limits: Limits) -> Comparison:
-    remarks = [f"{each.photo}: {advice}" for each in (first, second) for advice in each.advice]
-    if score is None:
-        return Comparison(first, second, "error", None, limits, "; ".join(remarks))
-    verdict = limits.compare(score)
-    if not (first.usable and second.usable) or (remarks and verdict == "different"):
-        verdict = "inconclusive"
-    assert first.picture is not None and second.picture is not None
-    if kind := copies.copy_kind(first.picture, second.picture):
-        remarks.insert(0, f"reused photo: one is a {kind} of the other")
-    return Comparison(first, second, verdict, score, limits, "; ".join(remarks))
+def _judge(first: Capture, second: Capture, space: EmbeddingSpace, limits: Limits) -> Comparison:
+    reasons = [
+        Reason(advice.code, "{photo}: {advice}", photo=each.photo, advice=advice, **advice.fields)
+        for each in (first, second)
+        for advice in each.advice
+    ]
+    if not (first.print and second.print):
+        return Comparison(first, second, "error", None, limits, tuple(reasons))
+    pair = score_pair(space, first.print, second.print)
+    on_skin = pair.agreement.holds and first.usable and second.usable
+    verdict = limits.compare(pair.score, on_skin=on_skin, clear=pair.clear and not reasons)
+    if verdict == "inconclusive" and pair.score < limits.unknown and not reasons:
+        reasons.append(_UNCLEAR)
+    assert first.crop is not None and second.crop is not None
+    if kind := CopyProbe(first.crop).kind(second.crop):
+        reasons.insert(
+            0, Reason("reused_photo", "reused photo: one is a {kind} of the other", kind=kind)
+        )
+    return Comparison(first, second, verdict, pair.score, limits, tuple(reasons), pair.score)
 
 
 def verify_pairs(
@@ -74,9 +75,13 @@ def verify_pairs(
     false_match_rate: float = FALSE_MATCH_RATE,
     progress: Progress = silent,
 ) -> list[Comparison]:
-    """Each photo is described once, and every readable pair gets a score however poor it is."""
+    """Each photo is described once, and every readable pair gets a score however poor it is.
+
+    A pair's verdict and score are its own. Only its `prediction` adapts to the batch.
+    """
     model = open_model("nose", model)
-    limits = Limits.of(model.card.thresholds, 1, false_match_rate)
+    space = EmbeddingSpace(model)
+    limits = Limits.of(space.thresholds, 1, false_match_rate)
     extractor = FeatureExtractor(model, locator)
 
     def key(photo: PhotoSource | Capture) -> object:
@@ -87,11 +92,10 @@ def verify_pairs(
     def light(capture: Capture) -> Capture:
         if len(distinct) <= _MANY or capture.picture is None or capture.crop is None:
             return capture
-        crop = shrink(capture.crop, _KEPT_SIDE)
+        crop = shrink(capture.crop, COMPARED_SIDE)
         same = capture.picture.shape == capture.crop.shape
-        return replace(
-            capture, crop=crop, picture=crop if same else shrink(capture.picture, _KEPT_SIDE)
-        )
+        picture = crop if same else shrink(capture.picture, COMPARED_SIDE)
+        return replace(capture, crop=crop, picture=picture)
 
     described = map_chunks(
         lambda chunk: [light(each) for each in extractor.capture(chunk, cropped, always=True)],
@@ -108,16 +112,13 @@ def verify_pairs(
         for number, (a, b) in enumerate(couples)
         if a.print and b.print
     }
-    scores: dict[int, float] = {}
-    if wanted:
-        found = pair_scores(
-            EmbeddingSpace(model, _SHRINKAGE),
-            [prints[d] for d in rows],
-            list(wanted.values()),
-            progress,
-        )
-        scores = dict(zip(wanted, found, strict=True))
-    return [_judge(a, b, scores.get(number), limits) for number, (a, b) in enumerate(couples)]
+    judged = list(map_each(lambda two: _judge(*two, space, limits), couples, "Comparing", progress))
+    if len(rows) > 2:
+        gains = _batch_gains(model, [prints[d] for d in rows], list(wanted.values()), progress)
+        for number, gain in zip(wanted, gains, strict=True):
+            prediction = round((judged[number].score or 0) + gain, 4)
+            judged[number] = replace(judged[number], prediction=prediction)
+    return judged
 
 
 def verify(
@@ -137,13 +138,3 @@ def verify(
         locator=locator,
         false_match_rate=false_match_rate,
     )[0]
-
-
-def ridge_evidence(first_crop: Pixels, second_crop: Pixels, model: ModelChoice = None) -> Evidence:
-    """The ridge points on which two nose crops agree."""
-    describer = Describer(open_model("nose", model))
-    views = describer.straighten([first_crop, second_crop])
-    first, second = describer.ridges(views)
-    agreement = RidgeProbe(first).compare(second)
-    firm = agreement.firm
-    return Evidence(views[0], views[1], agreement.here[firm], agreement.there[firm])

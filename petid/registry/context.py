@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from petid.errors import GalleryError, ModelError
+from petid.matching.index import EmbeddingSpace
 from petid.models.catalog import BUNDLED, ModelChoice, find_model, keep, kept_copy, open_model
 from petid.models.folder import CARD, Model
 from petid.reasons import Reason
@@ -42,10 +43,12 @@ class GalleryContext:
     model: Model
     extractor: FeatureExtractor
     index_cache: IndexCache
+    space: EmbeddingSpace
 
     @classmethod
     def of(cls, gallery: Gallery, model: Model, locator: ModelChoice) -> GalleryContext:
-        return cls(gallery, model, FeatureExtractor(model, locator), IndexCache(gallery, model))
+        extractor, space = FeatureExtractor(model, locator), EmbeddingSpace(model)
+        return cls(gallery, model, extractor, IndexCache(gallery, space), space)
 
     def is_outdated(self) -> bool:
         """Whether the stored features were made otherwise than this extractor makes them."""

@@ -36,7 +36,7 @@ def embed(
             Embedding(
                 each.photo,
                 space.plain(each.print.features[None])[0] if each.print else None,
-                each.problem,
+                each.problem or "",
                 each.failed,
             )
             for each in extractor.capture(chunk, cropped)

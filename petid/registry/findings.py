@@ -45,6 +45,6 @@ def dismiss(gallery: Gallery, finding: Finding, undo: bool) -> None:
 def _pair(finding: Finding) -> Pair:
     """Two dogs stay two whichever photos are compared; each reused photo is a case of its own."""
     first, second = sorted(pet.id for pet in finding.dogs)
-    photos = finding.photos if finding.kind == "same photo" else ()
+    photos = finding.photos if finding.kind in ("same photo", "two dogs") else ()
     subject = " ".join(sorted(history.photo_subject(photo.sha256) for photo in photos))
     return Pair(first, second, finding.kind, subject)

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from petid.matching.adaptation import Adaptation
 from petid.matching.copies import signature_vectors
 from petid.matching.index import MOST_FITTED, EmbeddingSpace, Index
-from petid.models.folder import Model
 from petid.models.projection import Vectors
 from petid.store.gallery import Gallery
 from petid.store.records import Revision
@@ -60,9 +59,9 @@ def _by_content(members: Sequence[tuple]) -> list[tuple]:
 
 
 class IndexCache:
-    def __init__(self, gallery: Gallery, model: Model) -> None:
+    def __init__(self, gallery: Gallery, space: EmbeddingSpace) -> None:
         self._gallery = gallery
-        self._space = EmbeddingSpace(model)
+        self._space = space
         self._lock = threading.Lock()
         self._revision: Revision | None = None
         self._enrolled: GalleryIndex | None = None

@@ -1,14 +1,15 @@
 """Which enrolled dog is this?"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from petid.errors import InputError
-from petid.matching import copies
-from petid.matching.index import pool
+from petid.matching.index import highest
+from petid.matching.pooling import odd_ones, pool
+from petid.matching.scorer import Ranking, rank, score_pair
 from petid.matching.verdict import Limits
-from petid.media.decode import read_photo
 from petid.parallel import map_chunks
 from petid.progress import Progress
 from petid.reasons import Reason
@@ -16,79 +17,164 @@ from petid.registry.capture import Capture, Numbered
 from petid.registry.context import GalleryContext
 from petid.registry.gallery_index import GalleryIndex
 from petid.registry.results import Candidate, Match
-from petid.store.records import Photo
+from petid.registry.reuse import find_original
+from petid.traits.nose.describe import Print
 
-_MOST_SUSPECTS = 4
+_RIDING_RATE = 0.1  # of the false match rate, for a photo that is named through another
+
+_NOT_SURE = Reason("not_sure", "not sure: check the candidates' photos and microchips")
+_NO_MATCH = Reason("no_match", "no match found")
+_EMPTY = Reason("empty_gallery", "no dog is enrolled yet")
+_TWO_RECORDS = Reason("two_records", "fits two records, which may be one dog")
+_UNCLEAR = Reason(
+    "cannot_rule_out", "no match found, but too few ridges show to rule the enrolled dogs out"
+)
 
 
-def _reused(
-    context: GalleryContext, enrolled: GalleryIndex, capture: Capture
-) -> tuple[Photo, str] | None:
-    assert capture.picture is not None
-    own = copies.signature_vectors([copies.signature(capture.picture)])
-    alike = copies.likeness(own, enrolled.signatures)[0]
-    suspects = np.flatnonzero(alike >= copies.SUSPECT)
-    for row in suspects[np.argsort(-alike[suspects])][:_MOST_SUSPECTS]:
-        photo = context.gallery.photo(int(enrolled.photo_ids[row]))
-        if kind := copies.copy_kind(capture.picture, read_photo(context.gallery.picture(photo.id))):
-            owner = context.gallery.dog(photo.dog_id)
-            return photo, f"reused photo: a {kind} of {photo.source}, enrolled for {owner.name}"
-    return None
+def _print(capture: Capture) -> Print:
+    assert capture.print
+    return capture.print
+
+
+def _candidate(
+    context: GalleryContext, enrolled: GalleryIndex, capture: Capture, ranking: Ranking, dog: int
+) -> Candidate:
+    return Candidate(
+        context.gallery.pet(enrolled.dog_ids[dog]),
+        round(float(ranking.scores[dog]), 3),
+        int(enrolled.photo_ids[ranking.rows[dog]]),
+        capture,
+        ranking.agreement(dog),
+    )
+
+
+def _unsearched(capture: Capture, limits: Limits) -> Match:
+    if capture.failed:
+        return Match(capture, "error", reasons=capture.advice)
+    if not capture.usable:
+        return Match(capture, "retake", reasons=capture.advice)
+    return Match(capture, "unknown", (), (_EMPTY, *capture.advice), limits)
+
+
+def _alone(
+    context: GalleryContext,
+    enrolled: GalleryIndex,
+    capture: Capture,
+    ranking: Ranking,
+    limits: Limits,
+    top: int,
+) -> Match:
+    """What this photo's own evidence says."""
+    dogs = ranking.best(max(top, 2))
+    first, second = [*ranking.scores[dogs].tolist(), -np.inf][:2]
+    candidates = tuple(_candidate(context, enrolled, capture, ranking, dog) for dog in dogs[:top])
+    verdict = limits.identify(first, second, on_skin=ranking.on_skin(dogs[0]), clear=ranking.clear)
+    copy_of, reuse = find_original(context, enrolled, capture, ranking)
+    if not capture.usable or (capture.advice and verdict != "match"):
+        return Match(capture, "retake", candidates, (*reuse, *capture.advice), limits, copy_of)
+    remarks: tuple[Reason, ...] = {"match": (), "unknown": (_NO_MATCH,)}.get(verdict, (_NOT_SURE,))
+    if limits.rivals(first, second):
+        remarks = (_TWO_RECORDS,)
+    elif verdict == "review" and first < limits.unknown:
+        remarks = (_UNCLEAR,)
+    return Match(capture, verdict, candidates, (*reuse, *remarks, *capture.advice), limits, copy_of)
+
+
+def _without_remarks(match: Match) -> tuple[Reason, ...]:
+    return tuple(each for each in match.reasons if each not in (_NOT_SURE, _NO_MATCH, _UNCLEAR))
+
+
+def _vouched_for(
+    context: GalleryContext, match: Match, named: Sequence[Match], rate: float
+) -> Match:
+    """Named too, if its ridges agree with those of a photo that has earned the name."""
+    assert match.limits
+    space, wanted = (
+        context.space,
+        Limits.of(context.space.thresholds, len(named), rate * _RIDING_RATE),
+    )
+    for other in named:
+        if match.candidates[0].dog == other.dog and _TWO_RECORDS not in match.reasons:
+            pair = score_pair(space, _print(match.capture), _print(other.capture))
+            if pair.score >= wanted.match and pair.agreement.holds:
+                through = Reason("agrees_with", "its ridges agree with {photo}", photo=other.photo)
+                reasons = (*_without_remarks(match), through)
+                return replace(match, verdict="match", candidates=other.candidates, reasons=reasons)
+    return match
+
+
+def _standing_apart(context: GalleryContext, matches: Sequence[Match]) -> list[Match]:
+    """Those that are named otherwise than the surest, or are unlike the rest."""
+    named = sorted((match for match in matches if match.dog), key=lambda match: -(match.score or 0))
+    trusted = [match for match in named if match.dog == named[0].dog]
+    order = trusted + [match for match in matches if not match.dog]
+    odd = odd_ones(context.space, [_print(match.capture) for match in order], len(trusted))
+    return [match for match in named if match.dog != named[0].dog] + [order[at] for at in odd]
+
+
+def _together(
+    context: GalleryContext,
+    enrolled: GalleryIndex,
+    matches: Sequence[Match],
+    rankings: Sequence[Ranking],
+    rate: float,
+) -> list[Match]:
+    """For usable photos that are said to show one dog. None is named on another's word alone."""
+    named = [match for match in matches if match.dog]
+    if named:
+        matches = [
+            each if each.dog else _vouched_for(context, each, named, rate) for each in matches
+        ]
+    if apart := [match.photo for match in _standing_apart(context, matches)]:
+        sentence = "the photos seem to show different dogs: unlike the rest is {names}"
+        reason = Reason("photos_disagree", sentence, photos=tuple(apart), names=", ".join(apart))
+        return [replace(match, reasons=(reason, *match.reasons)) for match in matches]
+    if all(match.verdict == "unknown" for match in matches):
+        return list(matches)
+    scores, best = pool(rankings)
+    pooled = tuple(
+        replace(
+            _candidate(context, enrolled, matches[best[dog]].capture, rankings[best[dog]], dog),
+            score=round(float(scores[dog]), 3),
+        )
+        for dog in highest(scores, len(matches[0].candidates)).tolist()
+    )
+    if not named:
+        matches = [replace(match, candidates=pooled) for match in matches]
+    return [  # one photo cannot rule out a dog that another photo of it suggests
+        replace(match, verdict="review", reasons=(*_without_remarks(match), _NOT_SURE))
+        if match.verdict == "unknown"
+        else match
+        for match in matches
+    ]
 
 
 def identify(
     context: GalleryContext, captures: Sequence[Capture], rate: float, top: int
 ) -> list[Match]:
-    """One verdict from all these photos of one dog, and a result for each photo."""
-    printed = [capture for capture in captures if capture.print]
-    pooled = [capture for capture in printed if capture.usable] or printed
+    """A result for each of these photos, which are said to show one dog."""
+    usable = [place for place, capture in enumerate(captures) if capture.usable]
     with context.reading() as enrolled:
-        candidates: tuple[Candidate, ...] = ()
         # Each further photo is another chance for a stranger, as each further dog is.
-        chances = (len(enrolled.dog_ids) if enrolled else 1) * len(pooled)
-        limits = Limits.of(context.model.card.thresholds, chances, rate)
-        if enrolled and pooled:
-            ranking, best = pool([enrolled.index.search(c.print) for c in pooled if c.print])
-            candidates = tuple(
-                Candidate(
-                    context.gallery.dog(enrolled.dog_ids[dog]),
-                    round(float(ranking.scores[dog]), 3),
-                    int(enrolled.photo_ids[ranking.rows[dog]]),
-                    pooled[best[dog]],
-                )
-                for dog in ranking.best(max(top, 2))
-            )
-        first, second = ([candidate.score for candidate in candidates] + [-np.inf] * 2)[:2]
-        verdict: str = limits.identify(first, second)
-        remarks = {
-            "match": (),
-            "review": (
-                Reason("not_sure", "not sure: check the candidates' photos and microchips"),
-            ),
-            "unknown": (
-                Reason("no_match", "like none of the enrolled dogs")
-                if enrolled
-                else Reason("empty_gallery", "no dog is enrolled yet"),
-            ),
-        }[verdict]
-        if limits.rivals(first, second):
-            remarks = (Reason("two_records", "fits two records, which may be one dog"),)
-        poor = all(capture.advice for capture in pooled)
-        if not any(capture.usable for capture in pooled) or (poor and verdict != "match"):
-            verdict, remarks = "retake", ()
-
-        def result(capture: Capture) -> Match:
-            advice = tuple(Reason("advice", line) for line in capture.advice)
-            if capture.failed:
-                return Match(capture, "error", reasons=advice)
-            copy_of, reuse = (enrolled and _reused(context, enrolled, capture)) or (None, "")
-            copied = (Reason("reused_photo", reuse),) if reuse else ()
-            if not capture.print:
-                return Match(capture, "retake", reasons=copied + advice, copy_of=copy_of)
-            reasons = copied + remarks + advice
-            return Match(capture, verdict, candidates[:top], reasons, limits, copy_of)  # type: ignore[arg-type]
-
-        return [result(capture) for capture in captures]
+        chances = (len(enrolled.dog_ids) if enrolled else 1) * len(usable)
+        limits = Limits.of(context.space.thresholds, chances, rate)
+        matches = [_unsearched(capture, limits) for capture in captures]
+        if not enrolled:
+            return matches
+        rankings = {
+            place: rank(enrolled.index, capture.print)
+            for place, capture in enumerate(captures)
+            if capture.print
+        }
+        for place, ranking in rankings.items():
+            matches[place] = _alone(context, enrolled, captures[place], ranking, limits, top)
+        if len(usable) > 1:
+            alone, ranked = [matches[at] for at in usable], [rankings[at] for at in usable]
+            for place, match in zip(
+                usable, _together(context, enrolled, alone, ranked, rate), strict=True
+            ):
+                matches[place] = match
+        return matches
 
 
 def match_photos(
@@ -102,7 +188,7 @@ def match_photos(
 ) -> Iterator[Match]:
     if top < 1:
         raise InputError(f"at least 1 candidate must be asked for, not {top}")
-    Limits.of(context.model.card.thresholds, 1, rate)  # a bad rate fails before any work
+    Limits.of(context.space.thresholds, 1, rate)  # a bad rate fails before any work
 
     def capture(chunk: Sequence[Numbered]) -> list[Capture]:
         return context.extractor.capture(chunk, cropped)

@@ -26,9 +26,9 @@ from petid.registry import (
 from petid.registry.accounts import Accounts
 from petid.registry.capture import Capture, Photos, numbered
 from petid.registry.checks import chip_doubts
-from petid.registry.comparing import ridge_evidence
 from petid.registry.context import ContextLoader, GalleryContext, ModelMovedError
 from petid.registry.editing import EditableGallery
+from petid.registry.evidence import ridge_evidence
 from petid.registry.outcomes import BulkEnrolled, Enrolled, ModelInUse, Preview
 from petid.registry.results import Candidate, Evidence, Finding, Match
 from petid.store import history
@@ -176,7 +176,7 @@ class Registry:
         top: int = 5,
         progress: Progress = silent,
     ) -> Iterator[Match]:
-        """One result a photo, in order. With `together` they show one dog and share a verdict."""
+        """One result a photo, in order. With `together` they are said to show one dog."""
         work = numbered(photos)
         return matching.match_photos(
             self._ready(progress), work, cropped, together, false_match_rate, top, progress
@@ -189,7 +189,7 @@ class Registry:
             return ridge_evidence(first, second, self.model)
         assert case.query.crop is not None
         enrolled = read_photo(self.gallery.crop(case.photo_id))
-        return ridge_evidence(case.query.crop, enrolled, self.model)
+        return ridge_evidence(case.query.crop, enrolled, self.model, case.agreement)
 
     def audit(
         self,

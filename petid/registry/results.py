@@ -11,6 +11,7 @@ from petid.media.decode import Pixels
 from petid.reasons import Reason
 from petid.registry.capture import Capture
 from petid.store.records import Dog, Photo
+from petid.traits.nose.ridges import Agreement
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Candidate:
     score: float
     photo_id: int  # the enrolled photo that earned the score
     query: Capture = field(repr=False)  # the photo it was compared with
+    agreement: Agreement | None = field(default=None, repr=False, compare=False)  # of their ridges
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,12 @@ class Comparison:
     verdict: Literal["same", "different", "inconclusive", "error"]
     score: float | None
     limits: Limits
-    reason: str = ""
+    reasons: tuple[Reason, ...] = ()
+    prediction: float | None = None  # the score, adapted to the batch; it ranks pairs better
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(self.reasons)
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,7 @@ class Evidence:
 class Finding:
     """Two records or enrolled photos that someone should look at."""
 
-    kind: Literal["same dog", "same photo", "same microchip"]
+    kind: Literal["same dog", "two dogs", "same photo", "same microchip"]
     dogs: tuple[Dog, Dog]
     photos: tuple[Photo, ...]  # one of each, or none for a microchip
     reason: str

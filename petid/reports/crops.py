@@ -6,7 +6,8 @@ from pathlib import Path, PurePosixPath
 
 from petid.atomic import replacing
 from petid.media.decode import encode_png, read_photo
-from petid.traits.nose.locate import Location, cut
+from petid.traits.nose.inset import cut
+from petid.traits.nose.locate import Location
 
 _UNSAFE = re.compile(r"[^\w.-]+")
 _LONGEST_STEM = 55  # characters, of up to 4 bytes each; file systems allow 255 bytes

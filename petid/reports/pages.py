@@ -12,7 +12,7 @@ from petid.matching.verdict import FALSE_MATCH_RATE, Limits
 from petid.media.decode import Pixels, read_photo, resize
 from petid.models.folder import Model
 from petid.registry.capture import Capture
-from petid.registry.comparing import ridge_evidence
+from petid.registry.evidence import ridge_evidence
 from petid.registry.registry import Registry
 from petid.registry.results import Candidate, Comparison, Evidence, Finding, Match
 from petid.reports.answers import (

@@ -15,7 +15,19 @@ _TOP = 5  # candidate columns that every match table has
 
 def match_columns(top: int = _TOP) -> tuple[str, ...]:
     ranks = (f"top{rank}" for rank in range(1, max(top, _TOP) + 1))
-    return ("photo", "verdict", "dog", "score", *ranks, "reason", "dog_id")
+    return (
+        "photo",
+        "verdict",
+        "dog",
+        "score",
+        *ranks,
+        "reason",
+        "dog_id",
+        "ref",
+        "species",
+        "basis",
+        "reused",
+    )
 
 
 SCORE_COLUMNS = ("id", "label", "verdict", "photo", "reason")
@@ -41,8 +53,23 @@ def match_row(match: Match, top: int = _TOP) -> Row:
     width = max(top, _TOP)
     names = [candidate.dog.name for candidate in match.candidates[:width]]
     names += [""] * (width - len(names))
-    name, dog_id = (match.dog.name, match.dog.id) if match.dog else ("", "")
-    return match.photo, match.verdict, name, match.score, *names, match.reason, dog_id
+    dog = match.dog
+    name, *record = (dog.name, dog.id, dog.ref, dog.species) if dog else ("",) * 4
+    basis, reused = (
+        "nose" if match.candidates else "",
+        match.copy_of.source if match.copy_of else "",
+    )
+    return (
+        match.photo,
+        match.verdict,
+        name,
+        match.score,
+        *names,
+        match.reason,
+        *record,
+        basis,
+        reused,
+    )
 
 
 def match_summary_row(match: Match) -> Row:
@@ -59,7 +86,7 @@ def verify_row(
     comparison: Comparison, names: tuple[str, str] | None = None, details: bool = False
 ) -> Row:
     """`names` are the photos as the user's table spells them."""
-    row = (*(names or (comparison.first.photo, comparison.second.photo)), comparison.score)
+    row = (*(names or (comparison.first.photo, comparison.second.photo)), comparison.prediction)
     return (*row, comparison.verdict, comparison.reason) if details else row
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from petid.media.decode import encode_jpeg
 
-COLUMNS = "photo,verdict,dog,score,top1,top2,top3,top4,top5,reason,dog_id"
+COLUMNS = "photo,verdict,dog,score,top1,top2,top3,top4,top5,reason,dog_id,ref,species,basis,reused"
 
 
 def test_the_table(petid, table, gallery):
@@ -36,9 +36,11 @@ def test_top(petid, table, gallery, top, listed):
     assert sum(bool(row[f"top{rank}"]) for rank in range(1, 6)) == listed
 
 
-def test_together_gives_one_answer(petid, table, gallery):
+def test_together_names_only_the_photos_that_agree(petid, table, gallery):
     first, second = table(petid("match new/1.jpg dogs/Bella --together --cropped -o -"))
-    assert first["score"] == second["score"] and first["top1"] == "Bella"
+    assert first["dog"] == second["dog"] == "Bella"
+    stranger, bella = table(petid("match new/10.jpg dogs/Bella --together --cropped -o -"))[::-1]
+    assert (stranger["photo"], stranger["dog"], bella["dog"]) == ("new/10.jpg", "", "Bella")
 
 
 def test_the_screen_shows_candidates(petid, gallery):

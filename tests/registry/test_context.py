@@ -12,12 +12,13 @@ from petid import Registry, draw_nose
 from petid.models.folder import Model, grouped
 from petid.registry.capture import FeatureExtractor
 from petid.store import schema
+from petid.traits.nose.describe import HELPERS
 
 
 @pytest.fixture(scope="module")
 def other_model(quick_nose_model):
     card, arrays = quick_nose_model.card, {}
-    for group in ("upright", "ridges", "prior"):
+    for group in (*HELPERS, "prior"):
         arrays |= grouped(group, quick_nose_model.weights(group))
     networks = card.networks | {"layers": replace(card.networks["layers"], size=64)}
     return Model(replace(card, networks=networks), arrays)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from petid import Registry, draw_nose
 from petid.models.folder import Model, grouped
+from petid.traits.nose.describe import HELPERS
 
 WRITER = Path(__file__).with_name("writer.py")
 
@@ -16,7 +17,7 @@ WRITER = Path(__file__).with_name("writer.py")
 def test_a_killed_writer_loses_nothing_that_it_acknowledged(request, quick_nose_model, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(WRITER.parents[2]))
     card, arrays = quick_nose_model.card, {}
-    for group in ("upright", "ridges"):
+    for group in HELPERS:
         arrays |= grouped(group, quick_nose_model.weights(group))
     # Its features differ, so that a reindex left half done would show.
     networks = card.networks | {"layers": replace(card.networks["layers"], size=64)}

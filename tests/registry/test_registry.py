@@ -12,6 +12,7 @@ from petid.errors import EnrolmentError, ModelError
 from petid.media.decode import resize
 from petid.models.folder import Model, grouped
 from petid.registry import gallery_index
+from petid.traits.nose.describe import HELPERS
 
 
 def enrol(registry, dogs):
@@ -77,11 +78,11 @@ def test_a_tiny_nose_is_a_retake_with_candidates_and_is_not_enrolled(registry):
         registry.enroll("dog1", tiny, cropped=True)
 
 
-def test_photos_together_share_a_verdict(registry):
+def test_photos_together_keep_their_own_faults(registry):
     enrol(registry, range(3))
     photos = [draw_nose(2, 3), b"broken", resize(draw_nose(2, 4), 40, 40)]
     matches = list(registry.match(photos, cropped=True, together=True))
-    assert [match.verdict for match in matches] == ["match", "error", "match"]
+    assert [match.verdict for match in matches] == ["match", "error", "retake"]
 
 
 def test_a_reused_photo_is_flagged_and_a_new_one_is_not(registry):
@@ -159,7 +160,7 @@ def test_a_gallery_keeps_its_model_until_reindexed(either_database, quick_nose_m
         enrol(registry, range(3))
     shutil.rmtree(tmp_path / "first")
     arrays = {}
-    for group in ("upright", "ridges", "prior"):
+    for group in (*HELPERS, "prior"):
         arrays |= grouped(group, quick_nose_model.weights(group))
     second = Model(replace(quick_nose_model.card, labels=["other"]), arrays)
     with Registry(model=second) as wrong, pytest.raises(ModelError, match="was built with"):

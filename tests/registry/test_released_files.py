@@ -1,4 +1,4 @@
-"""release_0.2.zip holds a gallery and its archive, as release 0.2.0 wrote them from drawn noses
+"""release_0.1.zip holds a gallery and its archive, as release 0.1.0 wrote them from drawn noses
 with its bundled model, and what that release read back from them.
 """
 
@@ -34,7 +34,7 @@ Gallery("gallery.db")
 
 @pytest.fixture(autouse=True)
 def released():
-    with zipfile.ZipFile(Path(__file__).with_name("release_0.2.zip")) as files:
+    with zipfile.ZipFile(Path(__file__).with_name("release_0.1.zip")) as files:
         files.extractall()
 
 

@@ -39,7 +39,6 @@ def test_identify_tells_a_crop_by_itself_and_confirm_adds_the_photo(app, visitor
     assert stored == {(nose(1, view).name, photo_digest(nose(1, view))) for view in range(3)}
 
 
-@pytest.mark.xfail(reason="photos given together still share one verdict")
 def test_photos_of_two_enrolled_dogs_invite_no_merge(app, visitor, nose, enrol):
     bella, rex = enrol("Bella", 1), enrol("Rex", 2)
     visitor.visit()

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from timm.models import VisionTransformer
 
 from petid.models.card import NetworkSpec
-from petid.models.networks import locator, nose, ridges, species
+from petid.models.networks import locator, nose, ridges, skin, species
 from petid.models.networks.base import Network
 
 KINDS: dict[str, Callable[[NetworkSpec, bool], Network]] = {
@@ -18,6 +18,8 @@ KINDS: dict[str, Callable[[NetworkSpec, bool], Network]] = {
     "pairs": nose.PairsCnn,
     "upright": nose.Upright,
     "ridges": ridges.RidgeNet,
+    "occlusion": skin.OcclusionNet,
+    "skin": skin.SkinNet,
     "patches": locator.Patches,
     "locator": locator.Locator,
 }

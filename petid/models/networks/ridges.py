@@ -22,6 +22,14 @@ def _local_mean(plane: Tensor) -> Tensor:
     return functional.interpolate(small, scale_factor=4.0, mode="bilinear")
 
 
+def local_contrast(pixels: Tensor) -> Tensor:
+    """N × 1 × H × W: detail as strong in the dark as in the light."""
+    with torch.autocast(pixels.device.type, enabled=False):  # faint ridges need every bit
+        grey = pixels.float().mean(3).unsqueeze(1)
+        detail = grey - _local_mean(grey)
+        return detail / (_local_mean(detail.abs()) + 0.5)
+
+
 class RidgeNet(Network):
     """Gives N × H/4 × W/4 unit-length descriptors."""
 
@@ -39,10 +47,6 @@ class RidgeNet(Network):
         self.head = nn.Sequential(convolution(48, 64), nn.Conv2d(64, spec.options["width"], 1))
 
     def forward(self, pixels: Tensor) -> Tensor:
-        with torch.autocast(pixels.device.type, enabled=False):  # faint ridges need every bit
-            grey = pixels.float().mean(3).unsqueeze(1)
-            detail = grey - _local_mean(grey)
-            contrast = detail / (_local_mean(detail.abs()) + 0.5)
-        fine = self.fine(contrast)
+        fine = self.fine(local_contrast(pixels))
         context = functional.interpolate(self.coarse(fine), scale_factor=2.0, mode="bilinear")
         return functional.normalize(self.head(fine + context).float()).permute(0, 2, 3, 1)

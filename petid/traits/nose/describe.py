@@ -1,18 +1,22 @@
 """From a nose crop to its print: one vector for the whole, and a map of its ridges."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from petid.media.decode import Pixels, resize
 from petid.models.folder import Model
 from petid.models.projection import Projection, unit
+from petid.traits.nose.quality import assess
 from petid.traits.nose.ridges import ridge_map
+from petid.traits.nose.views import NoseView, helpers_of
 
-HELPERS = ("upright", "ridges")  # every other network of a nose model describes the whole
+HELPERS = ("occlusion", "skin", "upright", "ridges")  # every other network describes the whole
+_METHOD = 2  # raise it when the code here makes other prints, so that galleries are described anew
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,77 +25,63 @@ class Print:
     ridges: NDArray[np.int8]  # as `ridge_map` packs them
 
 
-def turn(crop: Pixels, degrees: float) -> Pixels:
-    """Anticlockwise about the centre."""
-    height, width = crop.shape[:2]
-    matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, 1)
-    turned = cv2.warpAffine(
-        crop, matrix, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
-    )
-    return np.asarray(turned, np.uint8)
+@dataclass(frozen=True)
+class Share:
+    """A network's weight among several that describe the whole nose."""
 
-
-def _stood_up(crop: Pixels, tilt: float) -> Pixels:
-    """By quarter turns only: the blur and filled corners of any other turn spoil the features."""
-    return np.ascontiguousarray(np.rot90(crop, -round(tilt / 90))) if abs(tilt) > 50 else crop
-
-
-def _straightened(crop: Pixels, tilt: float) -> Pixels:
-    view = resize(crop, *2 * [max(224, min(448, *crop.shape[:2]))])
-    return turn(view, -tilt) if abs(tilt) > 10 else view
+    share: float | None = None
 
 
 class Describer:
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self.helpers = model, helpers_of(model)
         self.networks = [name for name in model.card.networks if name not in HELPERS]
+        self._shares = {name: model.thresholds(Share, name).share for name in self.networks}
         self._learnt = {
             name: Projection(**{key: array.astype(np.float32) for key, array in arrays.items()})
             for name in self.networks
             if (arrays := model.weights(f"{name}.adaptation"))
         }
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of all that makes a print."""
+        models = (self.model.feature_fingerprint, self.helpers.feature_fingerprint)
+        return hashlib.sha256(repr([_METHOD, models, self._shares]).encode()).hexdigest()[:16]
+
     def run(self, name: str, crops: Sequence[Pixels]) -> NDArray[np.float32]:
         size = self.model.card.networks[name].size
         return self.model.runner(name)(np.stack([resize(crop, size, size) for crop in crops]))
 
-    def tilts(self, crops: Sequence[Pixels]) -> list[float]:
-        """Degrees anticlockwise from having the nostrils level."""
-        if "upright" not in self.model.card.networks:
-            return [0.0] * len(crops)
-        cosine, sine = self.run("upright", crops).T
-        return np.degrees(np.arctan2(sine, cosine)).tolist()
+    def view(self, crop: Pixels) -> NoseView:
+        return NoseView.of(crop, self.helpers)
 
     def stand_up(self, crops: Sequence[Pixels]) -> list[Pixels]:
-        return list(map(_stood_up, crops, self.tilts(crops), strict=True))
+        return [self.view(crop).upright for crop in crops]
 
-    def straighten(self, crops: Sequence[Pixels]) -> list[Pixels]:
-        return list(map(_straightened, crops, self.tilts(crops), strict=True))
-
-    def features(self, views: Sequence[Pixels]) -> NDArray[np.float16]:
+    def features(self, upright: Sequence[Pixels]) -> NDArray[np.float16]:
         parts = []
         for name in self.networks:
-            part = self.run(name, views)
+            part = self.run(name, upright)
             if name in self._learnt:
-                part = self._learnt[name](part)
-            if share := self.model.card.thresholds.get(f"{name}.share"):
+                # Row by row, or a last digit would depend on the batch.
+                part = np.stack(list(map(self._learnt[name], part)))
+            if share := self._shares[name]:
                 part = unit(part) * share**0.5
             parts.append(part)
         return np.hstack(parts).astype(np.float16)
 
-    def ridges(self, views: Sequence[Pixels]) -> NDArray[np.int8]:
-        return np.stack(list(map(ridge_map, views, self.run("ridges", views), strict=True)))
-
-    def describe(self, crops: Sequence[Pixels]) -> list[Print]:
-        if not crops:
-            return []
-        tilts = self.tilts(crops)
-        features = self.features(list(map(_stood_up, crops, tilts, strict=True)))
-        return list(
-            map(
-                Print,
-                features,
-                self.ridges(list(map(_straightened, crops, tilts, strict=True))),
-                strict=True,
+    def ridges(self, views: Sequence[NoseView]) -> list[NDArray[np.int8]]:
+        level = [view.level(view.uncovered) for view in views]
+        return [
+            ridge_map(pixels, descriptors, view.bare, assess(view).score)
+            for view, pixels, descriptors in zip(
+                views, level, self.run("ridges", level), strict=True
             )
-        )
+        ]
+
+    def describe(self, views: Sequence[NoseView]) -> list[Print]:
+        if not views:
+            return []
+        features = self.features([view.upright for view in views])
+        return list(map(Print, features, self.ridges(views), strict=True))

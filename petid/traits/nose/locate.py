@@ -1,9 +1,10 @@
 """Find dogs' noses in a photo, at any distance, and cut them out."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from petid.errors import PhotoError
 from petid.media.decode import PhotoSource, Pixels, photo_name, read_photo, shrink
@@ -13,15 +14,23 @@ from petid.models.folder import Model
 from petid.models.runtime import Runner
 from petid.parallel import map_each
 from petid.progress import Progress, silent
+from petid.reasons import Reason
+from petid.traits.nose.inset import Box, cut, find_inset
+from petid.traits.nose.occlusion import Occlusion
+from petid.traits.nose.views import helpers_of
 from petid.traits.nose.windows import CLOSE_UP, Detection, Window, agreed, apart
 
 SEARCHED_SIDE = 1280  # px to which a photo is reduced first
 _SCENES = (224, 392)  # px; the larger only if the smaller shows no sure nose
 _WORTH_A_CHECK, _PLAIN, _SURE = 0.2, 0.5, 0.8  # confidence
 
-NO_NOSE = "no dog's nose found: photograph it from the front, close enough to fill the frame"
+_FAINT = 0.02  # confidence; enough if the user says that the photo is a nose crop
+_EXAMINED_SIDE = 288  # px at which a scene is searched for wire
+_SQUARE, _TRIMMED = 1.2, 1.45  # ratios of the sides: of a nose crop, and of one under a caption
 
-type Box = tuple[int, int, int, int]
+NO_NOSE = Reason(
+    "no_nose", "no dog's nose found: photograph it from the front, close enough to fill the frame"
+)
 
 
 @dataclass(frozen=True)
@@ -34,21 +43,34 @@ class Nose:
         return self.box[2] - self.box[0]
 
 
+@dataclass(frozen=True)
+class LocatorThresholds:
+    """docs/matching.md explains each."""
+
+    nose: float
+    fills: float
+    framing: float
+    lower: float
+
+
 class NoseLocator:
     """Looks at the whole photo, ever larger until a nose shows, then closely at each find."""
 
-    def __init__(self, run: Runner, thresholds: Mapping[str, float]) -> None:
-        self._run, self._thresholds = run, thresholds
+    def __init__(
+        self, run: Runner, thresholds: LocatorThresholds, occlusion: Runner | None = None
+    ) -> None:
+        self._run, self._thresholds, self._occlusion = run, thresholds, occlusion
 
     @classmethod
-    def of(cls, model: Model) -> NoseLocator:
-        return cls(model.runner("locator"), model.card.thresholds)
+    def of(cls, model: Model, occlusion: Runner | None = None) -> NoseLocator:
+        """With an occlusion network, it looks through wire and lettering."""
+        return cls(model.runner("locator"), model.thresholds(LocatorThresholds), occlusion)
 
     def _look(self, window: Window) -> list[Detection]:
         return window.detections(self._run(window.view()[None])[0])
 
     def _fills(self, seen: Detection, pixels: Pixels) -> bool:
-        return seen.side > self._thresholds["fills"] * max(pixels.shape[:2])
+        return seen.side > self._thresholds.fills * max(pixels.shape[:2])
 
     def _near(self, pixels: Pixels, guess: Detection, wider: float = 1) -> Detection:
         window = Window.around(pixels, replace(guess, side=guess.side * wider))
@@ -65,36 +87,92 @@ class NoseLocator:
             seen = agreed(seen, [seen, replace(mirrored, x=width - mirrored.x)])
         return replace(seen, confidence=(guess.confidence * seen.confidence) ** 0.5)
 
-    def detect(self, pixels: Pixels) -> list[Detection]:
-        """Everything that might be a nose, surest first."""
-        found = [s for s in self._look(Window.whole(pixels, CLOSE_UP)) if self._fills(s, pixels)]
+    def _close_up(self, pixels: Pixels) -> list[Detection]:
+        return [s for s in self._look(Window.whole(pixels, CLOSE_UP)) if self._fills(s, pixels)]
+
+    def _uncovered(self, pixels: Pixels) -> Pixels:
+        if not self._occlusion:
+            return pixels
+        height, width = shrink(pixels, _EXAMINED_SIDE).shape[:2]
+        occlusion = Occlusion.find(self._occlusion, pixels, width, height)
+        return occlusion.painted_out(pixels) if occlusion.in_the_way else pixels
+
+    def _scene(self, pixels: Pixels, found: list[Detection]) -> list[Detection]:
         for longest in _SCENES:
-            if any(seen.confidence > _SURE for seen in found):
+            if _any_above(found, _SURE):
                 break
             guesses = self._look(Window.whole(pixels, longest))
-            found += [self._confirmed(pixels, g) for g in guesses if g.confidence > _WORTH_A_CHECK]
+            likely = (guess for guess in guesses if guess.confidence > _WORTH_A_CHECK)
+            found = found + [self._confirmed(pixels, guess) for guess in likely]
+        return found
+
+    def detect(self, pixels: Pixels, enough: float = _SURE) -> list[Detection]:
+        """All that might be a nose, surest first. A close-up above `enough` ends the search."""
+        found = self._close_up(pixels)
+        if _any_above(found, enough):
+            return apart(found)
+        if painted := (uncovered := self._uncovered(pixels)) is not pixels:
+            found += self._close_up(uncovered)
+        found = self._scene(pixels, found)
+        if painted and not _any_above(found, _PLAIN):  # last, as paint can look like a nose
+            found = self._scene(uncovered, found)
         return apart(found)
 
-    def find(self, small: Pixels, size: tuple[int, int]) -> list[Nose]:
+    def find(self, small: Pixels, size: tuple[int, int], cropped: bool = False) -> list[Nose]:
         """Square boxes in a photo of `size`, seen in its reduced copy; surest first.
 
-        A photo that is a nose crop already is left as it is.
+        A photo that is a nose crop already is left as it is, less any page around it. `cropped`
+        says that it is one, which is believed on a faint sign of a nose.
         """
-        width, height = size
-        scale = max(height, width) / max(small.shape[:2])
-        noses = [seen for seen in self.detect(small) if seen.confidence > self._thresholds["nose"]]
-        if noses and self._fills(noses[0], small) and max(size) < 1.2 * min(size):
-            return [Nose((0, 0, width, height), round(noses[0].confidence, 3))]
+        inset = find_inset(small)
+        photo, least = cut(small, inset), self._thresholds.nose
+        found = self.detect(photo, _FAINT if cropped else _SURE)
+        noses = [
+            seen
+            for seen in found
+            if seen.confidence > (_FAINT if cropped and self._fills(seen, photo) else least)
+        ]
         # A doubtful second nose must not hold up a plain first one.
         noses = noses[:1] + [seen for seen in noses[1:] if seen.confidence > _SURE]
-        return [self._framed(seen, scale, width, height) for seen in noses]
+        scale = max(size) / max(small.shape[:2])
+        corners = np.minimum(np.rint(np.reshape(inset, (2, 2)) * scale), size)
+        if inset == (0, 0, *small.shape[1::-1]):
+            corners[1] = size
+        centres = [corners[0] + np.multiply((seen.x, seen.y), scale) for seen in noses]
+        if noses and self._fills(noses[0], photo):
+            short, long = sorted(corners[1] - corners[0])
+            if 1.04 * short < long < _TRIMMED * short and long <= min(
+                size
+            ):  # the page hides a part
+                around = np.clip([corners[1] - long, corners[0] + long], 0, size)
+                return [_square(centres[0], long, around, noses[0])]
+            if cropped or long < _SQUARE * short:
+                return [_nose(corners, noses[0])]
+        limits = self._thresholds
+        return [
+            _square(
+                np.add(centre, (0, seen.side * scale * limits.lower)),
+                seen.side * scale * limits.framing,
+                corners,
+                seen,
+            )
+            for seen, centre in zip(noses, centres, strict=True)
+        ]
 
-    def _framed(self, seen: Detection, scale: float, width: int, height: int) -> Nose:
-        side = max(1, min(round(seen.side * scale * self._thresholds["framing"]), width, height))
-        left = int(np.clip(round(seen.x * scale - side / 2), 0, width - side))
-        middle = seen.y + seen.side * self._thresholds["lower"]
-        top = int(np.clip(round(middle * scale - side / 2), 0, height - side))
-        return Nose((left, top, left + side, top + side), round(seen.confidence, 3))
+
+def _any_above(found: list[Detection], confidence: float) -> bool:
+    return any(seen.confidence > confidence for seen in found)
+
+
+def _nose(corners: NDArray, seen: Detection) -> Nose:
+    x0, y0, x1, y1 = corners.astype(int).ravel().tolist()
+    return Nose((x0, y0, x1, y1), round(seen.confidence, 3))
+
+
+def _square(centre: NDArray, side: float, within: NDArray, seen: Detection) -> Nose:
+    side = max(1, min(round(side), *(within[1] - within[0])))
+    first = np.clip(np.rint(centre - side / 2), within[0], within[1] - side)
+    return _nose(np.array([first, first + side]), seen)
 
 
 @dataclass(frozen=True)
@@ -114,7 +192,8 @@ def locate(
 ) -> Iterator[Location]:
     """Find the noses in photos or folders; one result a photo, in order."""
     sources = list(enumerate(gather(photos)))
-    locator = NoseLocator.of(open_model("locator", model))
+    model = open_model("locator", model)
+    locator = NoseLocator.of(model, helpers_of(model).runner("occlusion"))
 
     def search(numbered: tuple[int, PhotoSource]) -> Location:
         name = photo_name(numbered[1], numbered[0])
@@ -128,7 +207,3 @@ def locate(
         return Location(name, noses, "" if noses else NO_NOSE)
 
     return map_each(search, sources, "Finding noses", progress)
-
-
-def cut(pixels: Pixels, box: Box) -> Pixels:
-    return pixels[box[1] : box[3], box[0] : box[2]]

@@ -4,7 +4,7 @@ Learnt descriptors only find the overlay. The evidence is plain correlation of f
 two different noses do not share however alike their shapes are.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import cv2
@@ -17,16 +17,25 @@ from petid.media.decode import Pixels, resize
 SIDE = 224  # px of the view
 _CELLS = 28  # descriptors kept along a side
 _CELL = SIDE // _CELLS
-_PATCH, _SLACK, _PATCHES = 24, 4, 8  # px; px by which a patch may slide; patches along a side
-_WINDOW = _PATCH + 2 * _SLACK
-_RIM = (SIDE - _PATCHES * _PATCH) // 2
-_COUNTED = 40  # the best patches: the rest may be fur, glare or out of view
+PATCH, _SLACK, _PATCHES = 24, 4, 8  # px; px by which a patch may slide; patches along a side
+_WINDOW = PATCH + 2 * _SLACK
+_RIM = (SIDE - _PATCHES * PATCH) // 2
+_COUNTED = 24  # the best patches: the rest may be hidden, in glare or out of view
+_MOST_A_PATCH = 0.6  # so that a few patches of something shared cannot make a match
+_STRENGTH_SCALE = 0.7  # the cards' thresholds are in this unit
+USUAL_STRENGTH = 0.051  # of two different dogs
 _DETAIL_SCALE = 40
-_FIRM = 0.27  # from here a patch is shown as evidence; about 1 stranger's patch in 100 gets there
+_FIRM = 0.16  # from here a patch is evidence; about 1 stranger's patch in 50 gets there
+_LEAST_FIRM = 2  # patches, for a name
+_STARK = 6  # times the skin's usual contrast; no ridge has that much, and wire or ink does
+_NEIGHBOURS = np.float32(np.eye(_PATCHES) + 0.3 * (np.eye(_PATCHES, k=1) + np.eye(_PATCHES, k=-1)))
 
 _SPOTS = np.dstack(np.meshgrid(*2 * [np.arange(_CELLS, dtype=np.float32)])).reshape(-1, 2) * _CELL
-_CORNERS = _RIM + _PATCH * np.dstack(np.meshgrid(*2 * [np.arange(_PATCHES)])).reshape(-1, 2)
-_SLIDE_COST = 0.006 * ((np.indices(2 * [2 * _SLACK + 1]) - _SLACK) ** 2).sum(0).ravel()
+_CORNERS = _RIM + PATCH * np.dstack(np.meshgrid(*2 * [np.arange(_PATCHES)])).reshape(-1, 2)
+_SLIDES = np.indices(2 * [2 * _SLACK + 1]).reshape(2, -1).T - _SLACK  # (down, right)
+_SLIDE_COST = np.float32(0.01 * (_SLIDES**2).sum(1))
+_ELSEWHERE = np.abs(_SLIDES[:, None] - _SLIDES).max(2) >= 3
+_SMOOTHING = np.kron(_NEIGHBOURS, _NEIGHBOURS)
 
 
 def _terms(points: NDArray) -> NDArray[np.float32]:
@@ -39,18 +48,40 @@ _SPOT_TERMS = _terms(_SPOTS)
 _MESH_TERMS = _terms(_SPOTS + (_CELL - 1) / 2)  # where cv2.resize takes a coarse map's values to be
 
 
-def ridge_map(view: Pixels, descriptors: NDArray[np.float32]) -> NDArray[np.int8]:
-    """Fine detail at even contrast (SIDE² bytes), then a descriptor for every 8th pixel."""
-    grey = cv2.cvtColor(resize(view, SIDE, SIDE), cv2.COLOR_RGB2GRAY).astype(np.float32)
-    detail = cv2.GaussianBlur(grey, (0, 0), 0.7) - cv2.GaussianBlur(grey, (0, 0), 1.8)
-    detail = detail / np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 4) + 0.05)
+def _ridge_band(view: Pixels) -> NDArray:
+    grey = cv2.cvtColor(view, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    return cv2.GaussianBlur(grey, (0, 0), 0.7) - cv2.GaussianBlur(grey, (0, 0), 1.8)
+
+
+def fine_detail(view: Pixels) -> NDArray[np.float32]:
+    """The band in which ridges lie, at even contrast."""
+    band = _ridge_band(view)
+    return band / np.sqrt(cv2.GaussianBlur(band**2, (0, 0), 4) + 0.05)
+
+
+def evidence_area(view: Pixels, bare: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The bare skin less what is too stark to be skin, in case some wire went unnoticed."""
+    energy = cv2.GaussianBlur(_ridge_band(resize(view, SIDE, SIDE)) ** 2, (0, 0), 2)
+    return bare & (energy < _STARK**2 * (np.median(energy[bare]) + 0.3)) if bare.any() else bare
+
+
+def ridge_map(
+    view: Pixels, descriptors: NDArray[np.float32], bare: NDArray[np.bool_], quality: float
+) -> NDArray[np.int8]:
+    """The bare skin's fine detail (SIDE² bytes), a descriptor for every 8th pixel, the quality."""
+    detail = fine_detail(resize(view, SIDE, SIDE)) * evidence_area(view, bare)
     step = len(descriptors) // _CELLS
     parts = [detail.ravel() * _DETAIL_SCALE, descriptors[::step, ::step].ravel() * 127]
-    return np.clip(np.round(np.concatenate(parts)), -127, 127).astype(np.int8)
+    packed = np.concatenate([*parts, [quality * 127]])
+    return np.clip(np.round(packed), -127, 127).astype(np.int8)
+
+
+def quality_of(ridges: NDArray[np.int8]) -> float:
+    return float(ridges[-1]) / 127
 
 
 def _unpack(ridges: NDArray[np.int8]) -> tuple[NDArray, NDArray]:
-    detail, descriptors = np.split(ridges.astype(np.float32), [SIDE * SIDE])
+    detail, descriptors = np.split(ridges[:-1].astype(np.float32), [SIDE * SIDE])
     return detail.reshape(SIDE, SIDE) / _DETAIL_SCALE, descriptors.reshape(_CELLS**2, -1)
 
 
@@ -67,8 +98,18 @@ class Agreement:
         return self.correlations > _FIRM
 
     @property
+    def holds(self) -> bool:
+        """Whether enough patches agree for a name to rest on them."""
+        return bool(self.firm.sum() >= _LEAST_FIRM)
+
+    @property
     def strength(self) -> float:
-        return float(np.sort(self.correlations)[-_COUNTED:].mean())
+        best = np.sort(np.minimum(self.correlations, _MOST_A_PATCH))[-_COUNTED:]
+        return _STRENGTH_SCALE * float(best.mean())
+
+    def without(self, common: NDArray) -> Agreement:
+        """Less what other dogs reach in each patch, where that is more than chance gives."""
+        return replace(self, correlations=self.correlations - np.maximum(common - 0.8 * _FIRM, 0))
 
 
 class RidgeProbe:
@@ -77,8 +118,8 @@ class RidgeProbe:
     def __init__(self, ridges: NDArray[np.int8]) -> None:
         detail, self._descriptors = _unpack(ridges)
         x, y = _CORNERS.T
-        patches = sliding_window_view(detail, (_PATCH, _PATCH))[y, x]
-        self._spectra = np.fft.rfft2(patches, (_WINDOW, _WINDOW)).conj() / _PATCH**2
+        patches = sliding_window_view(detail, (PATCH, PATCH))[y, x]
+        self._spectra = np.fft.rfft2(patches, (_WINDOW, _WINDOW)).conj() / PATCH**2
 
     def _overlay(self, descriptors: NDArray[np.float32]) -> NDArray[np.float32]:
         """Coefficients that take `_terms` of our pixels to the other nose's pixels."""
@@ -107,9 +148,23 @@ class RidgeProbe:
         shifts = 2 * _SLACK + 1
         surface = np.fft.irfft2(np.fft.rfft2(windows) * self._spectra)[:, :shifts, :shifts]
         surface = surface.reshape(len(windows), -1)
-        # An edge or a blur correlates wherever it slides; ridges do in one place alone.
-        surface = surface - _SLIDE_COST - np.sqrt((surface**2).mean(1, keepdims=True))
-        down, right = np.divmod(surface.argmax(1), shifts)
-        here = _CORNERS + _PATCH / 2
-        there = _terms(here + np.column_stack([right, down]) - _SLACK) @ overlay
-        return Agreement((here / SIDE).astype(np.float32), there / SIDE, surface.max(1))
+        # Skin slides as one sheet, so its neighbours have a say in where a patch lies.
+        best = (_SMOOTHING @ surface - _SLIDE_COST).argmax(1)
+        # What is straight, periodic or blurred correlates elsewhere too; ridges do in one place.
+        rival = np.where(_ELSEWHERE[best], surface, -1).max(1)
+        anywhere = np.max([np.sqrt((surface**2).mean(1)), 0.6 * rival, 2 * rival - 0.55], 0)
+        here = _CORNERS + PATCH / 2
+        there = _terms(here + _SLIDES[best, ::-1]) @ overlay
+        correlations = surface[np.arange(len(best)), best] - anywhere
+        return Agreement((here / SIDE).astype(np.float32), there / SIDE, correlations)
+
+
+def firmer(there: Agreement, back: Agreement) -> Agreement:
+    """Of a pair compared each way round, the one with more points, as from the first nose."""
+    if back.firm.sum() > there.firm.sum():
+        return Agreement(back.there, back.here, back.correlations)
+    return there
+
+
+def mutual_agreement(first: NDArray[np.int8], second: NDArray[np.int8]) -> Agreement:
+    return firmer(RidgeProbe(first).compare(second), RidgeProbe(second).compare(first))

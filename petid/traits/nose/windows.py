@@ -12,7 +12,7 @@ CLOSE_UP = 84  # px to which a photo is shrunk to see whether it is all nose
 NEAR = 112  # px of the look at one nose
 NEAR_SPAN = 2.0  # of that look, in nose widths
 BLANK = 114  # the grey beyond a photo's edge, in training too
-_WORTH_A_LOOK = 0.05  # confidence
+_WORTH_A_LOOK = 0.02  # confidence
 _MOST_NOSES = 4
 
 

@@ -9,7 +9,7 @@ from petid import TrainOptions
 from petid.datasets.drawn import draw_nose
 from petid.errors import InputError
 from petid.media.decode import encode_jpeg
-from petid.training.recipes.nose import ridges
+from petid.training.recipes.nose import occlusion, ridges
 from petid.training.recipes.nose import train as nose_training
 
 SMALL = "test_resnet.r160_in1k"  # timm's own tiny network, here with random weights
@@ -56,11 +56,17 @@ def test_each_nose_recipe_gives_a_model_that_serves(
 
 
 def test_the_default_matcher_is_built_from_unlabelled_photos(noses, monkeypatch):
+    monkeypatch.setattr(occlusion, "_BATCHES_PER_EPOCH", 1)
     monkeypatch.setattr(ridges, "_BATCHES_PER_EPOCH", 1)
     monkeypatch.setattr("petid.training.recipes.nose.default._PRIOR_NOSES", 2)
     model = petid.train_nose(noses, TrainOptions("default", epochs=1))
-    assert [row["stage"] for row in model.card.history] == ["upright", "ridges"]
-    assert model.weights("prior")["mean"].shape == (9216,)
+    assert [row["stage"] for row in model.card.history] == [
+        "upright",
+        "skin",
+        "occlusion",
+        "ridges",
+    ]
+    assert model.weights("prior")["mean"].shape == (18432,)
 
 
 def test_catdog_learns_from_a_few_real_photos_and_is_judged(samples, things):

@@ -4,6 +4,11 @@ import pytest
 from petid.datasets.drawn import draw_nose
 from petid.media.decode import resize
 from petid.traits.nose.quality import assess
+from petid.traits.nose.views import NoseView
+
+
+def quality(model, crop):
+    return assess(NoseView.of(crop, model))
 
 
 @pytest.mark.parametrize(
@@ -15,6 +20,12 @@ from petid.traits.nose.quality import assess
         (lambda nose: cv2.convertScaleAbs(nose, alpha=2, beta=130), "glare"),
     ],
 )
-def test_each_fault_gets_its_advice(spoil, advice):
-    assert assess(draw_nose(1)).advice == ()
-    assert any(line.startswith(advice) for line in assess(spoil(draw_nose(1))).advice)
+def test_each_fault_gets_its_advice(nose_model, spoil, advice):
+    assert quality(nose_model, draw_nose(1)).advice == ()
+    assert any(line.startswith(advice) for line in quality(nose_model, spoil(draw_nose(1))).advice)
+
+
+def test_the_score_falls_as_the_ridges_fade(nose_model):
+    photos = [cv2.GaussianBlur(draw_nose(1), (0, 0), sigma) for sigma in (0.1, 1.5, 3, 6)]
+    scores = [quality(nose_model, photo).score for photo in photos]
+    assert 1 >= scores[0] > scores[1] > scores[2] > scores[3] >= 0

@@ -24,6 +24,7 @@ from petid.models.folder import Model, grouped
 from petid.models.networks import network_weights
 from petid.models.networks.locator import PROTOTYPES, NoseHead
 from petid.models.runtime import Runner, make_runner
+from petid.models.thresholds import stored_thresholds
 from petid.parallel import map_chunks, map_each
 from petid.training.contest import Contest, Measures
 from petid.training.intake import readable
@@ -31,15 +32,10 @@ from petid.training.loop import History, Stage, fit
 from petid.training.recipes.locator.views import KINDS, ViewKind, draw_view, targets
 from petid.training.row_files import RowFile
 from petid.training.run import Run, TrainOptions, training_run
-from petid.traits.nose.locate import SEARCHED_SIDE, NoseLocator
+from petid.traits.nose.locate import SEARCHED_SIDE, LocatorThresholds, NoseLocator
 
 _BACKBONE = "vit_small_patch14_dinov2.lvd142m"
-THRESHOLDS = {
-    "nose": 0.5,  # least confidence
-    "fills": 0.65,  # share of the photo's longer side from which a nose fills the frame
-    "framing": 0.89,  # side of the crop over the side of the box
-    "lower": 0.03,  # of the crop than the box, in sides of the box
-}
+THRESHOLDS = LocatorThresholds(nose=0.5, fills=0.65, framing=0.89, lower=0.03)
 _SURE, _NOTHING = 0.8, 0.3  # a model's labels count only outside this range
 _MOST_PHOTOS = 4000  # of each kind of label; their views take 2.5 GB of disk
 _UNLIKE_SHARE = 0.02  # of true noses, which are doubted for being unlike the rest
@@ -188,7 +184,7 @@ def train_locator(
             options.recipe,
             {"locator": spec},
             labels=["nose"],
-            thresholds=THRESHOLDS,
+            thresholds=stored_thresholds(THRESHOLDS),
             data=summary,
             terms=options.terms,
             history=history,

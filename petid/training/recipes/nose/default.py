@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from petid.datasets import drawn
 from petid.errors import InputError
 from petid.matching.adaptation import WithinClassWhitening
-from petid.media.decode import Pixels, read_photo, resize, shrink
+from petid.media.decode import Pixels, read_photo, shrink
 from petid.media.find import find_photos
 from petid.models.card import Card, NetworkSpec
 from petid.models.catalog import open_model
@@ -20,33 +19,22 @@ from petid.parallel import map_each
 from petid.training import augment
 from petid.training.batches import reseed
 from petid.training.intake import readable
+from petid.training.recipes.nose.close_ups import SURROUND, close_ups
+from petid.training.recipes.nose.occlusion import OCCLUSION, fit_occlusion_network
 from petid.training.recipes.nose.ridges import RIDGES, fit_ridge_network
-from petid.training.recipes.nose.upright import SURROUND, UPRIGHT, fit_upright_network
+from petid.training.recipes.nose.skin import SKIN, fit_skin_head
+from petid.training.recipes.nose.upright import UPRIGHT, fit_upright_network
 from petid.training.run import Run
 from petid.traits.nose.describe import Describer
 from petid.traits.nose.locate import SEARCHED_SIDE, NoseLocator
+from petid.traits.nose.ridges import SIDE
 from petid.traits.nose.windows import render
 
 _LAYERS = NetworkSpec(
-    "layers", 224, "vit_small_patch14_dinov2.lvd142m", options={"blocks": [4, 5, 6, 7, 9, 11]}
+    "layers", 168, "vit_base_patch14_dinov2.lvd142m", options={"blocks": [4, 5, 6, 7, 9, 11]}
 )
 _LEAST_NOSE = 32  # px
-_PRIOR_NOSES, _PRIOR_VIEWS, _PRIOR_DIRECTIONS = 500, 3, 256
-
-# Chosen on the Pet Biometric Challenge's training dogs; docs/matching.md explains each.
-THRESHOLDS = {
-    "crowd": 110.0,
-    "stranger_mean": 0.297,
-    "stranger_spread": 0.092,
-    "ridge_chance": 0.07,
-    "ridge_weight": 70.0,
-    "origin": -2.5,
-    "slope": 1.06,
-    "unknown_alone": 0.4,
-    "unknown_slope": 0.886,
-    "unknown_most": 5.35,
-    "unlike": 0.0,
-}
+_PRIOR_NOSES, _PRIOR_VIEWS, _PRIOR_DIRECTIONS = 400, 3, 128
 
 
 def _noses(photos: Sequence[Path], run: Run) -> list[Pixels]:
@@ -66,31 +54,15 @@ def _noses(photos: Sequence[Path], run: Run) -> list[Pixels]:
     return [pixels for _, pixels in sorted(noses, key=lambda nose: -nose[0])]
 
 
-def _close_ups(nose: Pixels, rng: np.random.Generator) -> list[Pixels]:
-    """A real nose, too small to show ridges, given drawn ones and photographed again."""
-    rim = round(len(nose) * (1 - 1 / SURROUND) / 2)
-    colour = resize(nose[rim:-rim, rim:-rim], drawn.SIDE, drawn.SIDE).astype(np.float32) / 255
-    skin = drawn.draw_skin(rng, int(rng.integers(2**31)))
-    bare = np.clip(skin.dome * 3, 0, 1) * np.clip(colour.mean(2) * 8, 0, 1)
-    ridges = drawn.draw_ridges(rng) * bare * float(rng.uniform(0.2, 1))
-    skin = drawn.Skin(colour, skin.dome * 0.4, ridges, bare * 0.5)
-    camera = augment.cameras(_LAYERS.size)
-    reseed(camera, rng)
-    views = []
-    for _ in range(_PRIOR_VIEWS):
-        lit = drawn.shine_on(skin, rng.normal((0, -0.3), 0.3), rng.uniform(0, 0.7))
-        views.append(
-            camera(image=drawn.photograph(lit, drawn.pose(skin, rng, _LAYERS.size)))["image"]
-        )
-    return views
-
-
 def _prior(noses: Sequence[Pixels], model: Model, run: Run) -> dict[str, NDArray]:
     describer = Describer(model)
 
     def features(number: int) -> NDArray:
         rng = np.random.default_rng([run.options.seed, number])
-        return describer.features(_close_ups(noses[number], rng))
+        camera = augment.cameras(SIDE)
+        reseed(camera, rng)
+        views = close_ups(noses[number], rng, _PRIOR_VIEWS, SIDE)
+        return describer.features([camera(image=view)["image"] for view in views])
 
     rows = np.vstack(list(map_each(features, range(len(noses)), "Prior", run.options.progress)))
     whitening = WithinClassWhitening.fit(
@@ -107,18 +79,26 @@ def build_default(data: Path, run: Run) -> Model:
             f"{data} shows {len(noses)} dogs' noses; give photos of upright dogs' faces"
         )
     upright, turning = fit_upright_network(noses, run)
+    skin, outlining = fit_skin_head(noses, run)
+    occlusion, uncovering = fit_occlusion_network(noses, photos, run)
     ridges, finding = fit_ridge_network(photos, run)
     card = Card(
         "nose",
         "default",
-        {"upright": UPRIGHT, "layers": _LAYERS, "ridges": RIDGES},
-        thresholds=THRESHOLDS,
+        {
+            "occlusion": OCCLUSION,
+            "skin": SKIN,
+            "upright": UPRIGHT,
+            "layers": _LAYERS,
+            "ridges": RIDGES,
+        },
+        thresholds=open_model("nose", "bundled").card.thresholds,
         data=f"{len(photos)} photos with {len(noses)} model-labelled noses, and drawn ridges",
         terms=run.options.terms,
-        history=turning + finding,
+        history=turning + outlining + uncovering + finding,
     )
-    arrays = grouped("upright", network_weights(upright)) | grouped(
-        "ridges", network_weights(ridges)
-    )
+    arrays = grouped("skin", skin)
+    for name, network in {"occlusion": occlusion, "upright": upright, "ridges": ridges}.items():
+        arrays |= grouped(name, network_weights(network))
     prior = _prior(noses[:_PRIOR_NOSES], Model(card, arrays, device=run.options.device), run)
     return Model(card, arrays | grouped("prior", prior), device=run.options.device)

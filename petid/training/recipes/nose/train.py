@@ -18,7 +18,7 @@ from petid.training.contest import Contest, Measures
 from petid.training.recipes.nose import embedders
 from petid.training.recipes.nose.default import build_default
 from petid.training.recipes.nose.embedders import Learnt, Noses
-from petid.training.recipes.nose.limits import fit_limits, stranger_cosines
+from petid.training.recipes.nose.limits import calibrate
 from petid.training.run import Run, TrainOptions, training_run
 from petid.traits.nose.describe import HELPERS
 
@@ -35,27 +35,21 @@ def _training_noses(survey: Survey, members: Sequence[int]) -> Noses:
 
 
 def _assemble(learnt: Learnt, default: Model, seen: np.ndarray, run: Run) -> Model:
-    """The baselines stay as published: they neither straighten noses nor count their ridges."""
+    """The baselines stay as published: their scores do not count the ridges."""
     ours = run.options.recipe == "best"
-    helpers = HELPERS if ours else ("ridges",)
     arrays = learnt.arrays | grouped("seen", {"photos": np.unique(seen)})
-    for name in helpers:
+    for name in HELPERS:
         arrays |= grouped(name, default.weights(name))
     card = Card(
         "nose",
         run.options.recipe,
-        learnt.networks | {name: default.card.networks[name] for name in helpers},
+        learnt.networks | {name: default.card.networks[name] for name in HELPERS},
         learnt.labels,
         default.card.thresholds | learnt.thresholds | ({} if ours else {"ridge_weight": 0}),
         terms=run.options.terms,
         history=learnt.history,
     )
     return Model(card, arrays, device=run.options.device)
-
-
-def _with_thresholds(model: Model, found: dict[str, float]) -> Model:
-    rounded = {name: float(f"{value:.4g}") for name, value in found.items()}
-    return model.with_card(replace(model.card, thresholds=model.card.thresholds | rounded))
 
 
 def train_nose(data: Path, options: TrainOptions | None = None) -> Model:
@@ -83,11 +77,7 @@ def train_nose(data: Path, options: TrainOptions | None = None) -> Model:
 
         members = [photo for photos in dogs for photo in photos]
         prints = describe_members(survey, members, model, progress)
-        features = np.stack([prints[member].features for member in members])
-        owners = [survey.photos[member].dog for member in members]
-        model = _with_thresholds(model, stranger_cosines(features, owners))
-        tracks = search_tracks(survey, dogs, prints, model, progress)
-        model = _with_thresholds(model, fit_limits(tracks, default.card.thresholds))
+        model, tracks = calibrate(model, survey, dogs, prints, progress)
         summary = (
             f"{len(noses.paths)} photos of {len(noses.names)} dogs to train; "
             f"thresholds and figures from {len(dogs)} other dogs"

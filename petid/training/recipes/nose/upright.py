@@ -14,10 +14,10 @@ from petid.models.networks import build_network
 from petid.models.networks.base import Network
 from petid.training.batches import reseed
 from petid.training.loop import History, Stage, fit
+from petid.training.recipes.nose.close_ups import SURROUND
 from petid.training.run import Run
 
 UPRIGHT = NetworkSpec("upright", 64, "mobilenetv3_large_100.ra_in1k", trained=True)
-SURROUND = 2.0  # side of a training picture, in nose widths
 _BATCH = 64
 
 
