@@ -29,4 +29,4 @@ def test_gradio_app_is_the_ui_command(petid, monkeypatch):
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # Typer replaces it
     with pytest.raises(SystemExit, match="0"):
         runpy.run_path(str(Path(__file__).parents[2] / "gradio_app.py"), run_name="__main__")
-    assert calls == [(None, None, True, "bundled"), (Path("a.db"), 7861, False, None)]
+    assert calls == [(None, None, True, "bundled"), ("a.db", 7861, False, None)]

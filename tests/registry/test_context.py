@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from sqlalchemy import select
 
 from petid import Registry, draw_nose
+from petid.models.catalog import BUNDLED
 from petid.models.folder import Model, grouped
 from petid.registry.capture import FeatureExtractor
 from petid.store import schema
@@ -61,12 +63,12 @@ def test_new_thresholds_are_noticed_and_cost_no_reindexing(quick_nose_model):
         revision = registry.gallery.derived.revision()
         assert registry.model_in_use().notices == ()
         card = json.loads(Path("own/card.json").read_text())
-        card["thresholds"]["added"] = 1.0
+        card["thresholds"]["unlike"] = 1.25
         Path("own/card.json").write_text(json.dumps(card))
         os.utime("own/card.json", (1, 1))
         in_use = registry.model_in_use()
         assert [notice.code for notice in in_use.notices] == ["thresholds_changed"]
-        assert (in_use.model.card.thresholds["added"], in_use.outdated) == (1.0, 0)
+        assert (in_use.model.card.thresholds["unlike"], in_use.outdated) == (1.25, 0)
         registry.prepare()
         assert registry.gallery.derived.revision() == revision
         registry.enroll("Rex", draw_nose(2), cropped=True, force=True)
@@ -96,6 +98,7 @@ def test_outdated_features_are_made_anew_on_first_use_all_or_nothing(quick_nose_
 
 
 def test_a_gallery_follows_the_bundled_model(quick_nose_model, other_model, tmp_path, monkeypatch):
+    shutil.copytree(BUNDLED / "locator", tmp_path / "bundled/locator")
     for module in ("models.catalog", "registry.context"):
         monkeypatch.setattr(f"petid.{module}.BUNDLED", tmp_path / "bundled")
     for number, model in enumerate((quick_nose_model, other_model)):

@@ -13,6 +13,7 @@ _SIDE = 480  # px at which a picture is examined
 _SAME_COLOUR = 7  # of 255; wider than JPEG's ripple on a flat page
 _LEAST_RIM = 0.1  # share of the picture's rim from which a colour may be a page's
 _LEAST_PHOTO = 0.04  # share of the picture
+_LEAST_SIDE = 48  # px; in less, a flat corner of fur passes for a page
 _NESTED = 3  # a mount inside a frame inside a page
 
 
@@ -46,7 +47,7 @@ def _peeled(pixels: Pixels) -> Box | None:
     (left, top, columns, rows, area), *rest = sorted(stats[1:].tolist(), key=lambda row: -row[4])
     part = ~page[top : top + rows, left : left + columns]
     (x0, x1), (y0, y1) = _span(part.mean(0), left), _span(part.mean(1), top)
-    if area < _LEAST_PHOTO * page.size or min(x1 - x0, y1 - y0) < 16:
+    if area < _LEAST_PHOTO * page.size or min(x1 - x0, y1 - y0) < _LEAST_SIDE:
         return None
     # Two photos on a page, or one photo cut into strips by bars.
     if any(a > area / 2 and not (x0 < x < x1 and y0 < y < y1) for x, y, _, _, a in rest):
@@ -70,11 +71,12 @@ def _peeled(pixels: Pixels) -> Box | None:
 def find_inset(pixels: Pixels) -> Box:
     """The whole picture, unless it is a photo with straight edges on a page of flat colours."""
     small = shrink(pixels, _SIDE)
-    box = np.array([0, 0, *small.shape[1::-1]])
+    box: Box = (0, 0, small.shape[1], small.shape[0])
     for _ in range(_NESTED):
-        if not (inner := _peeled(np.ascontiguousarray(cut(small, box.tolist())))):
+        if not (inner := _peeled(np.ascontiguousarray(cut(small, box)))):
             break
-        box = np.tile(box[:2], 2) + inner
+        left, top = box[:2]
+        box = left + inner[0], top + inner[1], left + inner[2], top + inner[3]
     scale = np.divide(pixels.shape[1::-1], small.shape[1::-1])
-    x0, y0, x1, y1 = np.rint(box * np.tile(scale, 2)).astype(int).tolist()
+    x0, y0, x1, y1 = np.rint(np.tile(scale, 2) * box).astype(int).tolist()
     return x0, y0, x1, y1

@@ -27,6 +27,7 @@ USUAL_STRENGTH = 0.051  # of two different dogs
 _DETAIL_SCALE = 40
 _FIRM = 0.16  # from here a patch is evidence; about 1 stranger's patch in 50 gets there
 _LEAST_FIRM = 2  # patches, for a name
+_MOST_ECHO = 0.45  # a patch of ridges correlates less than this, either way, 3 px or more off
 _STARK = 6  # times the skin's usual contrast; no ridge has that much, and wire or ink does
 _NEIGHBOURS = np.float32(np.eye(_PATCHES) + 0.3 * (np.eye(_PATCHES, k=1) + np.eye(_PATCHES, k=-1)))
 
@@ -44,7 +45,6 @@ def _terms(points: NDArray) -> NDArray[np.float32]:
     return np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y]).astype(np.float32)
 
 
-_SPOT_TERMS = _terms(_SPOTS)
 _MESH_TERMS = _terms(_SPOTS + (_CELL - 1) / 2)  # where cv2.resize takes a coarse map's values to be
 
 
@@ -116,7 +116,12 @@ class RidgeProbe:
     """One nose, made ready to be compared with many."""
 
     def __init__(self, ridges: NDArray[np.int8]) -> None:
-        detail, self._descriptors = _unpack(ridges)
+        detail, descriptors = _unpack(ridges)
+        # Fur and wire must not decide how the noses are laid either.
+        on_skin = (detail != 0).reshape(_CELLS, _CELL, _CELLS, _CELL).any((1, 3)).ravel()
+        used = on_skin if on_skin.sum() >= _CELLS else ~np.zeros_like(on_skin)
+        self._descriptors, self._spots = descriptors[used], _SPOTS[used]
+        self._spot_terms = _terms(self._spots)
         x, y = _CORNERS.T
         patches = sliding_window_view(detail, (PATCH, PATCH))[y, x]
         self._spectra = np.fft.rfft2(patches, (_WINDOW, _WINDOW)).conj() / PATCH**2
@@ -125,16 +130,16 @@ class RidgeProbe:
         """Coefficients that take `_terms` of our pixels to the other nose's pixels."""
         found = _SPOTS[(self._descriptors @ descriptors.T).argmax(1)]
         affine, _ = cv2.estimateAffine2D(
-            _SPOTS, found, ransacReprojThreshold=_CELL, maxIters=400, refineIters=0
+            self._spots, found, ransacReprojThreshold=_CELL, maxIters=400, refineIters=0
         )
         if affine is None or not 0.25 < np.linalg.det(affine[:, :2]) < 4:
             affine = np.eye(2, 3)
         fit = np.zeros((6, 2))
         fit[0], fit[1:3] = affine @ [SIDE / 2, SIDE / 2, 1], affine[:, :2].T * SIDE / 2
         for reach in (12, 9, 7):  # px
-            misses = found - _SPOT_TERMS @ fit
+            misses = found - self._spot_terms @ fit
             near = np.hypot(*misses.T) < reach
-            terms = _SPOT_TERMS[near]
+            terms = self._spot_terms[near]
             fit += np.linalg.solve(terms.T @ terms + 0.5 * np.eye(6), terms.T @ misses[near])
         return fit.astype(np.float32)
 
@@ -151,8 +156,9 @@ class RidgeProbe:
         # Skin slides as one sheet, so its neighbours have a say in where a patch lies.
         best = (_SMOOTHING @ surface - _SLIDE_COST).argmax(1)
         # What is straight, periodic or blurred correlates elsewhere too; ridges do in one place.
-        rival = np.where(_ELSEWHERE[best], surface, -1).max(1)
-        anywhere = np.max([np.sqrt((surface**2).mean(1)), 0.6 * rival, 2 * rival - 0.55], 0)
+        elsewhere = surface * _ELSEWHERE[best]
+        anywhere = np.maximum(np.sqrt((surface**2).mean(1)), 0.6 * elsewhere.max(1))
+        anywhere = np.maximum(anywhere, 3 * (np.abs(elsewhere).max(1) - _MOST_ECHO))
         here = _CORNERS + PATCH / 2
         there = _terms(here + _SLIDES[best, ::-1]) @ overlay
         correlations = surface[np.arange(len(best)), best] - anywhere
