@@ -26,7 +26,7 @@ _STRENGTH_SCALE = 0.7  # the cards' thresholds are in this unit
 USUAL_STRENGTH = 0.051  # of two different dogs
 _DETAIL_SCALE = 40
 _FIRM = 0.16  # from here a patch is evidence; about 1 stranger's patch in 50 gets there
-_LEAST_FIRM = 2  # patches, for a name
+_LEAST_FIRM = 3  # patches, for a name
 _MOST_ECHO = 0.45  # a patch of ridges correlates less than this, either way, 3 px or more off
 _STARK = 6  # times the skin's usual contrast; no ridge has that much, and wire or ink does
 _NEIGHBOURS = np.float32(np.eye(_PATCHES) + 0.3 * (np.eye(_PATCHES, k=1) + np.eye(_PATCHES, k=-1)))
