@@ -19,12 +19,14 @@ from petid.cli import (
     match,
     models,
     score,
+    serve,
     train,
     ui,
     user,
     verify,
 )
 from petid.cli.device import RunsNetworks
+from petid.cli.json_option import Command
 from petid.cli.messages import printable
 from petid.cli.wording import WORDING
 from petid.errors import PetidError
@@ -100,12 +102,12 @@ def petid(
 
 for command in (
     *(score.score, enroll.enroll, match.match, verify.verify, locate.locate),
-    *(embed.embed, evaluate.evaluate, demo.demo, ui.ui),
+    *(embed.embed, evaluate.evaluate, demo.demo, ui.ui, serve.serve),
 ):
     app.command(cls=RunsNetworks)(command)
-for entry in gallery.app.registered_commands:
-    if (entry.name or getattr(entry.callback, "__name__", "")) in ("audit", "import", "reindex"):
-        entry.cls = RunsNetworks
+for entry in (*gallery.app.registered_commands, *user.app.registered_commands):
+    name = entry.name or getattr(entry.callback, "__name__", "")
+    entry.cls = RunsNetworks if name in ("audit", "import", "reindex") else Command
 app.add_typer(gallery.app, name="gallery")
 app.add_typer(user.app, name="user")
 app.add_typer(models.app, name="models")

@@ -30,6 +30,7 @@ def demo(
     from petid.cli.opening import scratch_registry
     from petid.media.decode import encode_png
     from petid.registry.samples import enroll_samples, sample_queries
+    from petid.reports.objects import match_object
     from petid.reports.rows import MATCH_SUMMARY_COLUMNS, match_summary_row
 
     outputs = Outputs.choose(False, report=out and out / "report.html")
@@ -41,7 +42,10 @@ def demo(
         captures = registry.capture(list(queries.values()), cropped=True)
         named = [replace(each, photo=name) for name, each in zip(queries, captures, strict=True)]
         matches = list(registry.match(named, top=3))
-        outputs.table(MATCH_SUMMARY_COLUMNS, map(match_summary_row, matches))
+        if outputs.json:
+            outputs.objects(map(match_object, matches))
+        else:
+            outputs.table(MATCH_SUMMARY_COLUMNS, map(match_summary_row, matches))
         if not out:
             say("Next: `petid enroll NAME PHOTO` and `petid match PHOTO`, or `petid ui`.")
             return

@@ -4,8 +4,9 @@ import os
 from typing import Annotated, Any
 
 from typer import Option, Typer
-from typer.core import TyperCommand
 from typer.main import get_command
+
+from petid.cli.json_option import Command
 
 Device = Annotated[
     str, Option(metavar="D", envvar="PETID_DEVICE", help="auto, cpu, cuda, cuda:1 or mps.")
@@ -18,7 +19,7 @@ def _with_device(device: Device = "auto") -> None:
     """Only there to lend its option."""
 
 
-class RunsNetworks(TyperCommand):
+class RunsNetworks(Command):
     """Takes --device, and makes it the device of every model that the command opens."""
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:

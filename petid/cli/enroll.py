@@ -10,6 +10,7 @@ from petid.cli.fields import Details, Species, Status, StatusDate, read_details
 from petid.cli.messages import SOME_FAILED, announce_registry, counted, say
 from petid.cli.meter import meter
 from petid.cli.options import Cropped, GalleryFile, ModelFolder
+from petid.cli.outputs import Outputs
 from petid.errors import GalleryError, InputError
 
 if TYPE_CHECKING:
@@ -111,6 +112,7 @@ def _enroll_one(
     from petid.cli.opening import scratch_registry
     from petid.media.find import find_photos
     from petid.registry.registry import Registry
+    from petid.reports.objects import pet_object
 
     photos: Photos = find_photos(paths) if paths else []
     with meter() as progress:
@@ -137,6 +139,8 @@ def _enroll_one(
         if capture.advice:
             fate = "Kept" if capture.usable else "Left out"
             say(f"{fate} {capture.photo}: {'; '.join(capture.advice)}")
+    if (outputs := Outputs.choose(False)).json:
+        outputs.objects([pet_object(done.dog)])
     dog, added = done.dog.label, counted(done.added, "photo")
     if done.new:
         say(f"Enrolled {dog} with {added} in {registry.gallery.name}.")
@@ -152,17 +156,22 @@ def _enroll_one(
 
 def _preview(source: Path, gallery: str | None) -> bool:
     from petid.cli.opening import scratch_registry
-    from petid.cli.screen import show_table
     from petid.registry.registry import Registry
     from petid.store.records import caption
 
     with scratch_registry(None) if _is_absent(gallery) else Registry(gallery) as registry:
         preview = registry.preview(source)
-    show_table(
+    Outputs.choose(False).table(
         ("row", "name", "action", "record", "new photos", "sets", "remark"),
         (
             (
-                *(row.row or None, row.record.name, row.action, row.pet and row.pet.id, row.photos),
+                *(
+                    row.row or None,
+                    row.record.name,
+                    row.action,
+                    row.pet.id if row.pet else None,
+                    row.photos,
+                ),
                 *(", ".join(map(caption, row.changes)), row.reason),
             )
             for row in preview.rows
@@ -190,6 +199,9 @@ def _enroll_many(source: Path, gallery: str | None, cropped: bool, model: str | 
         say(f"Left out {problem}")
     for warning in done.warnings:
         say(f"Check {warning}")
+    if (outputs := Outputs.choose(False)).json:
+        counts = ("dogs_added", "photos_added", "photos_present", "dogs_updated")
+        outputs.table(counts, [[getattr(done, count) for count in counts]])
     present = f"; {counted(done.photos_present, 'photo')} there already" * bool(done.photos_present)
     updated = f"; updated {counted(done.dogs_updated, 'record')}" * bool(done.dogs_updated)
     say(

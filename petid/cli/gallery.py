@@ -40,9 +40,13 @@ def gallery() -> None:
 
 
 def _show_dogs(outputs: Outputs, *dogs: Pet, species: str = "") -> None:
+    from petid.reports.objects import pet_object
     from petid.reports.records import gallery_table
 
-    outputs.table(*gallery_table(dogs, species))
+    if outputs.json:
+        outputs.objects(map(pet_object, dogs))
+    else:
+        outputs.table(*gallery_table(dogs, species))
 
 
 def _show_counts(csv: bool, **counts: int) -> None:
@@ -79,7 +83,7 @@ def list_dogs(
 def show(dog: DogName, gallery: GalleryFile = None, csv: Csv = False) -> None:
     """Show a dog's record, photos and history.
 
-    --csv gives a row for each photo.
+    --csv gives a row for each photo, and --json the record alone.
 
     \b
     Example:
@@ -90,8 +94,11 @@ def show(dog: DogName, gallery: GalleryFile = None, csv: Csv = False) -> None:
     with open_registry(gallery) as registry, registry.gallery.snapshot():
         found = registry.gallery.find(dog)
         photos, history = registry.gallery.photos(found.id), registry.gallery.history(found.id)
+    if (outputs := Outputs.choose(csv)).json:
+        _show_dogs(outputs, found)
+        return
     if csv:
-        Outputs.choose(csv).table(*records.record_table(found, photos))
+        outputs.table(*records.record_table(found, photos))
         return
     columns, [record] = records.gallery_table([found])
     show_table(("field", "value"), zip(columns, record, strict=True))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -49,7 +49,8 @@ def match(
     """
     from petid.media.find import find_photos
     from petid.registry.registry import Registry
-    from petid.reports import rows
+    from petid.registry.results import Match
+    from petid.reports import objects, rows
 
     alone = together or report is not None  # these need every photo's pixels in one process
     if alone and not shards.leads():
@@ -66,7 +67,12 @@ def match(
 
             page = MatchReport(registry, false_match_rate)
 
-        def work(share: Sequence[Path]) -> Iterator[rows.Row]:
+        def shaped(result: Match) -> object:
+            if outputs.json:
+                return objects.match_object(result)
+            return rows.match_row(result, top) if outputs.csv else rows.match_summary_row(result)
+
+        def work(share: Sequence[Path]) -> Iterator[Any]:
             for result in registry.match(
                 share,
                 cropped=cropped,
@@ -77,19 +83,22 @@ def match(
             ):
                 if page:
                     page.add(result)
-                yield rows.match_row(result, top) if outputs.csv else rows.match_summary_row(result)
+                yield result.verdict, shaped(result)
 
         columns = rows.match_columns(top) if outputs.csv else rows.MATCH_SUMMARY_COLUMNS
         setting = f"{registry.model.card.fingerprint} {dogs}"
         failed = 0
 
-        def results() -> Iterator[rows.Row]:
+        def results() -> Iterator[Any]:
             nonlocal failed
-            for row in work(photos) if alone else shards.map_shards(work, photos, setting):
-                failed += row[columns.index("verdict")] == "error"
+            for verdict, row in work(photos) if alone else shards.map_shards(work, photos, setting):
+                failed += verdict == "error"
                 yield row
 
-        outputs.table(columns, results())
+        if outputs.json:
+            outputs.objects(results())
+        else:
+            outputs.table(columns, results())
         if page:
             outputs.page(page.page())
     finish(failed)

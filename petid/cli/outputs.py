@@ -3,15 +3,16 @@
 import codecs
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from petid import shards
-from petid.atomic import check_writable
+from petid.atomic import check_writable, replacing
 from petid.cli.messages import printable, say
 from petid.cli.screen import show_table
 from petid.errors import OutputError
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from petid.datasets.tables import Cell
 
 STDOUT = "-"
+as_json = ContextVar("as_json", default=False)  # whether the running command was given --json
 
 
 def _is_same(target: Path, other: Path) -> bool:
@@ -68,6 +70,7 @@ class Outputs:
 
     csv: str | None
     report: Path | None = None
+    json: bool = False  # lines of it, in place of CSV
 
     @classmethod
     def choose(
@@ -79,7 +82,11 @@ class Outputs:
         inputs: Iterable[Path] = (),
     ) -> Outputs:
         """Read the options, and refuse a bad place before any work is done."""
-        chosen = cls(default if csv and output is None else output, report)
+        if json := as_json.get():
+            csv, default = True, STDOUT
+            if output and output.lower().endswith((".csv", ".xlsx")):
+                raise OutputError(f"{output} is no name for lines of JSON; name a FILE.jsonl")
+        chosen = cls(default if csv and output is None else output, report, json)
         table = None if chosen.csv in (None, STDOUT) else Path(chosen.csv or "")
         if shards.leads():
             inputs = list(inputs)
@@ -102,6 +109,10 @@ class Outputs:
         if not shards.leads():
             for _ in rows:  # running through them does this process's share of the work
                 pass
+        elif self.json:
+            from petid.reports.objects import as_object
+
+            self.objects(as_object(columns, row) for row in rows)
         elif self.csv is None:
             show_table(columns, rows)
         elif self.csv != STDOUT:
@@ -113,6 +124,18 @@ class Outputs:
             rows = iter(rows)
             first = [row] if (row := next(rows, None)) else []  # no header if it cannot start
             write_table(sys.stdout, columns, chain(first, rows), exact=exact)
+
+    def objects(self, values: Iterable[Mapping[str, object]]) -> None:
+        from petid.reports.objects import json_line
+
+        lines = (json_line(value) for value in values if shards.leads())
+        if self.csv == STDOUT or not shards.leads():
+            sys.stdout.writelines(lines)
+            sys.stdout.flush()
+            return
+        with replacing(Path(self.csv or "")) as draft, draft.open("w", encoding="ascii") as file:
+            file.writelines(lines)
+        say(f"Wrote {self.csv}.")
 
     def page(self, html: str) -> None:
         from petid.reports.html import write_page

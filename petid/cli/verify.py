@@ -74,7 +74,7 @@ def verify(
             false_match_rate=false_match_rate,
             progress=progress,
         )
-    details = details or outputs.csv is None
+    details = details or outputs.json or outputs.csv is None
     outputs.table(
         VERIFY_DETAILS_COLUMNS if details else VERIFY_COLUMNS,
         (

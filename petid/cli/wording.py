@@ -1,7 +1,7 @@
 """The core's reasons with what to type next, by code. {plain} is the core's own sentence."""
 
 WORDING = {
-    "no_gallery": "{plain}; start one with `petid enroll NAME PHOTO`",
+    "no_gallery": "{plain}; start one with `petid enroll NAME PHOTO` or `petid user add`",
     "no_pet": "{plain}; `petid gallery list` shows who is enrolled",
     "no_account": "{plain}; `petid user list` shows the accounts",
     "merged_away": "{plain}; use that ID",

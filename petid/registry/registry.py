@@ -88,10 +88,18 @@ class Registry:
         self._ready(progress)
 
     def capture(
-        self, photos: Photos, *, cropped: bool = False, progress: Progress = silent
+        self,
+        photos: Photos,
+        *,
+        cropped: bool = False,
+        always: bool = False,
+        progress: Progress = silent,
     ) -> list[Capture]:
-        """Find and describe the noses. Every method that takes photos takes these too."""
-        return _capture(self._context(), photos, cropped, progress)
+        """Find and describe the noses. Every method that takes photos takes these too.
+
+        With `always`, a photo with no single nose is described as well, as `verify` does it.
+        """
+        return _capture(self._context(), photos, cropped, progress, always)
 
     def doubts(
         self,
@@ -254,10 +262,12 @@ class Registry:
 
 
 def _capture(
-    context: GalleryContext, photos: Photos, cropped: bool, progress: Progress
+    context: GalleryContext, photos: Photos, cropped: bool, progress: Progress, always: bool = False
 ) -> list[Capture]:
     work, extractor = numbered(photos), context.extractor
-    return list(map_chunks(lambda c: extractor.capture(c, cropped), work, "Reading", progress))
+    return list(
+        map_chunks(lambda c: extractor.capture(c, cropped, always), work, "Reading", progress)
+    )
 
 
 def _under_one_model[Result](attempt: Callable[[], Result]) -> Result:

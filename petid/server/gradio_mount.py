@@ -15,7 +15,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from petid.server.guard import GRADIO_ASSETS, MAX_UPLOAD_BYTES, UPLOAD_PATH, own_path, refusal
+from petid.server.guard import GRADIO_ASSETS, MAX_UPLOAD_BYTES, UPLOAD_PATH
+from petid.server.refusals import own_path, refusal
 from petid.ui.app import GRADIO_TABS, THEME, build_blocks
 from petid.ui.render import STATIC
 from petid.ui.workspace import Workspace
@@ -64,11 +65,12 @@ class _Fence:
         try:
             if not (_ROUTES.fullmatch(path) or GRADIO_ASSETS.fullmatch(path)):
                 raise HTTPException(404, "petid has no such page")
-            if path != UPLOAD_PATH and (body := await Request(scope, receive).body()):
-                self._check_message(body)
+            if path != UPLOAD_PATH:
+                if body := await Request(scope, receive).body():
+                    self._check_message(body)
                 receive = _replaying(body, receive)
         except HTTPException as error:
-            respond = refusal(error)
+            respond = refusal(scope, error)
         except ClientDisconnect:
             return
         await respond(scope, receive, send)

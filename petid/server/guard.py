@@ -6,9 +6,11 @@ from collections.abc import Collection
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from petid.server.refusals import API, own_path, refusal
+
+MAX_API_BYTES = 64 * 2**20
 MAX_UPLOAD_BYTES = 500 * 2**20
 UPLOAD_PATH = "/gradio_api/upload"
 GRADIO_ASSETS = re.compile(r"/(assets|static|svelte)/.+")
@@ -22,19 +24,10 @@ _HEADERS = {
 }
 
 
-def own_path(scope: Scope) -> str:
-    """The path within the app, less any prefix that the app is served under."""
-    return scope["path"].removeprefix(scope.get("root_path", ""))
-
-
-def refusal(error: HTTPException) -> PlainTextResponse:
-    return PlainTextResponse(error.detail, error.status_code)
-
-
 class Guard:
-    """`hosts` are the Host headers to answer to."""
+    """`hosts` are the Host headers to answer to; None is any, where everyone needs an account."""
 
-    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, hosts: Collection[str] | None) -> None:
         self._app, self._hosts = app, hosts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -57,14 +50,16 @@ class Guard:
             self._check_sender(request)
             _check_length(request)
         except HTTPException as error:
-            respond = refusal(error)
+            respond = refusal(scope, error)
         await respond(scope, receive, send_with_headers)
 
     def _check_sender(self, request: Request) -> None:
         headers = request.headers
-        if headers.get("host") not in self._hosts:  # as when a site points its name at loopback
+        host = headers.get("host")
+        # As when a site points its name at loopback.
+        if self._hosts is not None and host not in self._hosts:
             raise HTTPException(403, "petid does not answer to this host name")
-        own_origin = f"{request.scope['scheme']}://{headers['host']}"
+        own_origin = f"{request.scope['scheme']}://{host}"
         following_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
         from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if headers.get("origin", own_origin) != own_origin or (
@@ -76,6 +71,9 @@ class Guard:
 def _check_length(request: Request) -> None:
     if "transfer-encoding" in request.headers:
         raise HTTPException(411, "the request must state its length")
-    limit = MAX_UPLOAD_BYTES if own_path(request.scope) == UPLOAD_PATH else _MAX_MESSAGE_BYTES
+    path = own_path(request.scope)
+    limit = MAX_UPLOAD_BYTES if path == UPLOAD_PATH else _MAX_MESSAGE_BYTES
+    if path.startswith(API) and request.headers.get("content-type", "").startswith("multipart/"):
+        limit = MAX_API_BYTES
     if int(request.headers.get("content-length", 0)) > limit:
         raise HTTPException(413, f"More than {limit // 2**20} MB at once; send less.")

@@ -172,6 +172,6 @@ idempotency_keys = Table(
     "idempotency_keys",
     metadata,
     *_texts("account", "key", key=True),
-    *_texts("request_digest", "time", "origin", "response"),
-    *_numbers("status"),
+    *_texts("request_digest", "time", "origin", "outcome"),
+    Index("idempotency_keys_by_time", "time"),
 )

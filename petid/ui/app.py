@@ -7,12 +7,13 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 
-from petid.errors import PetidError
+from petid.errors import PetidError, UnavailableError
 from petid.ui import files
 from petid.ui.api import add_endpoints
 from petid.ui.render import STATIC
 from petid.ui.replies import refusal
 from petid.ui.tabs import (
+    account,
     audit,
     compare,
     enrol,
@@ -43,14 +44,14 @@ def build_blocks(workspace: Workspace) -> gr.Blocks:
     for address, build in GRADIO_TABS.items():
         with blocks.route(address, address):
             build(workspace)
-    return blocks.queue(default_concurrency_limit=4)
+    return blocks.queue(default_concurrency_limit=4, max_size=64)
 
 
 def add_pages(app: FastAPI, workspace: Workspace) -> None:
     """The plain pages, and all that changes the gallery."""
     app.state.workspace = workspace
     tabs = (identify, enrol, gallery, record, joining, transfer, compare, audit, species, models)
-    for part in (files, *tabs):
+    for part in (files, account, *tabs):
         app.include_router(part.router, include_in_schema=False)
     app.mount("/ui", StaticFiles(directory=STATIC))
     app.exception_handler(PetidError)(_refuse)
@@ -60,5 +61,5 @@ def _refuse(request: Request, error: PetidError) -> Response:
     if from_script(request):
         return JSONResponse(asdict(refusal(error)))
     missing = page(request, "missing", error=error)
-    missing.status_code = 404
+    missing.status_code = 503 if isinstance(error, UnavailableError) else 404
     return missing

@@ -11,6 +11,7 @@ from petid.progress import Progress
 from petid.ui.replies import Reply, refusal, shown
 
 _REMEMBERED = 64  # finished jobs
+_MOST_RUNNING = 8
 _QUICK_SECONDS = 0.3  # work that ends this soon is answered at once
 
 
@@ -42,6 +43,8 @@ class Jobs:
 
     def start(self, work: Callable[[Progress], Reply]) -> Reply:
         finished = [name for name, job in self._jobs.copy().items() if job.outcome]
+        if len(self._jobs) - len(finished) >= _MOST_RUNNING:
+            raise InputError("petid is busy with other long tasks; try again in a minute")
         for name in finished[:-_REMEMBERED]:
             self._jobs.pop(name, None)
         name = secrets.token_hex(16)

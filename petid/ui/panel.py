@@ -10,7 +10,7 @@ import gradio as gr
 from pydantic import BaseModel
 
 from petid.errors import PetidError
-from petid.ui.render import render
+from petid.ui.render import render, visitor
 
 # Gradio offers an event for each name that is quoted in the script.
 _SCRIPT = """import(new URL("ui/answers.js", document.baseURI)).then(({ answerPhotos }) =>
@@ -42,10 +42,12 @@ def photo_box(tab: str, name: str, label: str, *, several: bool = True, clear: s
 
 
 def answer_panel(answer: Callable[[Question], str]) -> None:
-    def respond(event: gr.EventData) -> str:
+    def respond(event: gr.EventData, request: gr.Request) -> str:
         question = Question.model_validate(event, from_attributes=True)
         try:
-            html = answer(question)
+            # Gradio's queue runs this apart from the request, and from its context.
+            with visitor.set(request.request.scope["account"]):  # type: ignore[union-attr]
+                html = answer(question)
         except PetidError as error:
             html = render("problem", error=error)
         except Exception:  # without a value the page would wait for ever

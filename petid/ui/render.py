@@ -1,5 +1,6 @@
 """HTML from templates, which are given values and query nothing."""
 
+from contextvars import ContextVar
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
@@ -7,10 +8,22 @@ from urllib.parse import quote
 from petid.reports.answers import finding_heading, photo_remarks, rests_on_noses
 from petid.reports.evidence import draw_boxes
 from petid.reports.html import embed, embed_pixels, templates_of
-from petid.store.records import DETAIL, SPECIES, STATUSES
+from petid.store.accounts import Account, Role
+from petid.store.records import DETAIL, SPECIES, STATUSES, Pet
 from petid.ui.wording import counted, field_label, plain
 
 STATIC = Path(__file__).with_name("static")
+_UNKNOWN = Account("", "viewer")  # where nobody has said who asks, the least is shown
+visitor = ContextVar("visitor", default=_UNKNOWN)
+
+
+def may(role: Role) -> bool:
+    return visitor.get().may(role)
+
+
+def shown_pet(pet: Pet) -> Pet:
+    """As far as this visitor may see it."""
+    return pet if may("staff") else pet.public
 
 
 def record_address(pet_id: str) -> str:
@@ -26,7 +39,7 @@ def _local_time(moment: str) -> str:
 
 
 _TEMPLATES = templates_of("petid.ui")
-_TEMPLATES.globals.update(DETAIL=DETAIL, SPECIES=SPECIES, STATUSES=STATUSES)
+_TEMPLATES.globals.update(DETAIL=DETAIL, SPECIES=SPECIES, STATUSES=STATUSES, may=may)
 _TEMPLATES.filters.update(
     address=record_address,
     boxed=draw_boxes,
@@ -38,6 +51,7 @@ _TEMPLATES.filters.update(
     local_time=_local_time,
     photo_remarks=photo_remarks,
     plain=plain,
+    shown=shown_pet,
     rests_on_noses=rests_on_noses,
 )
 

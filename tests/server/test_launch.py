@@ -5,6 +5,8 @@ import os
 import re
 import socket
 import ssl
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,7 +17,7 @@ from petid.errors import InputError
 from petid.registry.registry import Registry
 from petid.server import lan
 from petid.server import launch as launching
-from petid.server.server import Site
+from petid.server.server import Site, serving
 from petid.ui.workspace import Workspace
 
 
@@ -117,3 +119,43 @@ def test_the_lan_address_is_private_and_not_a_container_or_vpn(monkeypatch):
     interfaces(loopback="127.0.0.1", public="203.0.113.5")
     with pytest.raises(InputError, match="no private network"):
         lan.own_address()
+
+
+def test_lan_takes_its_password_only_until_there_is_an_account(run, monkeypatch):
+    monkeypatch.setattr(lan, "own_address", lambda: "127.0.0.1")
+
+    def visit(site, announced):
+        shared = {"password": re.search(r"Password: (\S+)", announced)[1]}
+        own = {"name": "ana", "password": "a long password"}
+        with httpx.Client(base_url=site.url, verify=False, trust_env=False) as web:
+            web.post("/login", data=shared)
+            assert web.post("/v1/users", json=own | {"role": "viewer"}).status_code == 201
+            assert web.get("/gallery").status_code == 401
+            assert [web.post("/login", data=each).status_code for each in (shared, own)] == [
+                401,
+                303,
+            ]
+            assert web.get("/enrol").status_code == 403
+
+    run(visit, lan=True)
+    with serving(Path("gallery.db"), 0) as site:  # loopback still needs none
+        assert httpx.get(f"{site.url}v1/users", trust_env=False).json()[0]["name"] == "ana"
+
+
+def test_a_stop_lets_the_request_under_way_finish(monkeypatch):
+    monkeypatch.setattr(Workspace, "warm_up", lambda self: None)
+    begun, enroll = threading.Event(), Registry.enroll
+
+    def slow(*given, **options):
+        begun.set()
+        while httpx.get(f"{site.url}v1/health", trust_env=False).status_code != 503:
+            pass  # until the server is stopping
+        return enroll(*given, **options)
+
+    monkeypatch.setattr(Registry, "enroll", slow)
+    with ThreadPoolExecutor() as pool, serving(None, 0) as site:
+        sent = pool.submit(
+            httpx.post, f"{site.url}v1/pets", data={"name": "A"}, trust_env=False, timeout=60
+        )
+        begun.wait(30)
+    assert sent.result().status_code == 201

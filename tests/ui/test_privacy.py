@@ -81,7 +81,7 @@ def test_a_url_given_as_a_file_is_not_fetched(web):
 def test_there_is_no_run_history_and_no_endpoint_but_two(web):
     assert set(web.get("/gradio_api/info").json()["named_endpoints"]) == {"/identify", "/score"}
     assert web.get("/config").json()["run_history"] is False
-    for path in ("/gradio_api/runs", "/monitoring", "/openapi.json", "/gradio_api/call/_remove"):
+    for path in ("/gradio_api/runs", "/monitoring", "/docs", "/gradio_api/call/_remove"):
         assert web.get(path).status_code == 404
 
 

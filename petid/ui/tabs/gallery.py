@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import JSONResponse, Response
 
 from petid.ui.paging import Paging
+from petid.ui.render import may
 from petid.ui.replies import shown
 from petid.ui.visits import Visit, from_script, page
 
@@ -20,6 +21,7 @@ def _found(
     """One page of a search, as the templates take it."""
     gallery, query = workspace.gallery, {"search": search, "species": species, "status": status}
     kind: dict[str, Any] = {"species": species or None, "status": status or None}
+    kind["public"] = not may("staff")
     with gallery.snapshot():
         count = gallery.count(search.strip(), **kind)
         paging = Paging.of(page, count, PAGE_SIZE)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 
 from petid.errors import ClashError, DoubtError, GalleryError, InputError, StaleError
-from petid.ui.render import record_address
+from petid.ui.render import may, record_address
 from petid.ui.replies import Reply, done, shown
 from petid.ui.typed import TypedForm
 from petid.ui.visits import Files, PhotoId, Text, Version, Visit, page
@@ -25,6 +25,8 @@ def record(request: Request, workspace: Visit, pet_id: str) -> Response:
             if error.reason.code != "merged_away":
                 raise
             return RedirectResponse(f"../{record_address(error.reason.fields['kept_id'])}", 303)
+        if not may("staff"):
+            return page(request, "record_to_view", pet=pet.public, photos=gallery.photos(pet.id))
         return page(
             request,
             "record",
