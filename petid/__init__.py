@@ -20,6 +20,7 @@ __version__ = "0.2.0"
 
 # Imported on first use, so that `petid --help` does not wait for NumPy.
 _HOMES = {
+    "Claim": "registry.claim_results",
     "Record": "store.records",
     "Registry": "registry.registry",
     "TrainOptions": "training.run",

@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from petid import __version__
 from petid.cli import (
+    claim,
     demo,
     embed,
     enroll,
@@ -101,14 +102,15 @@ def petid(
 
 
 for command in (
-    *(score.score, enroll.enroll, match.match, verify.verify, locate.locate),
+    *(score.score, enroll.enroll, match.match, verify.verify, claim.claim, locate.locate),
     *(embed.embed, evaluate.evaluate, demo.demo, ui.ui, serve.serve),
 ):
     app.command(cls=RunsNetworks)(command)
-for entry in (*gallery.app.registered_commands, *user.app.registered_commands):
+for entry in (each for group in (gallery, claim, user) for each in group.app.registered_commands):
     name = entry.name or getattr(entry.callback, "__name__", "")
     entry.cls = RunsNetworks if name in ("audit", "import", "reindex") else Command
 app.add_typer(gallery.app, name="gallery")
+app.add_typer(claim.app, name="claims")
 app.add_typer(user.app, name="user")
 app.add_typer(models.app, name="models")
 app.add_typer(train.app, name="train")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from petid.cli.fields import Details, Species, Status, StatusDate, read_details
-from petid.cli.messages import announce_registry, can_ask, confirm, counted, say, use_model
+from petid.cli.messages import announce_registry, confirm_erasure, counted, say, use_model
 from petid.cli.meter import meter
 from petid.cli.opening import open_registry
-from petid.cli.options import Csv, FalseMatchRate, GalleryFile, ModelFolder, Output, Report
+from petid.cli.options import Csv, FalseMatchRate, GalleryFile, ModelFolder, Output, Report, Yes
 from petid.cli.outputs import Outputs, check_output
 from petid.cli.screen import show_table
 from petid.errors import GalleryError, InputError
@@ -225,7 +225,7 @@ def remove(
         int | None,
         Option(min=1, max=2**63 - 1, metavar="ID", help="Only this photo; `show` lists the IDs."),
     ] = None,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: Yes = False,
     gallery: GalleryFile = None,
     csv: Csv = False,
 ) -> None:
@@ -251,10 +251,7 @@ def remove(
             what = f"{owner.label} with {counted(owner.photos, 'photo')}"
         else:
             raise InputError("nothing to remove; name a dog, or give --photo ID")
-        if not yes and not can_ask():
-            raise InputError(f"nothing was removed; to erase {what} without being asked, add --yes")
-        if not yes and not confirm(f"Erase {what} for good?"):
-            raise InputError("nothing was removed")
+        confirm_erasure(what, yes)
         if photo is None:
             store.remove(owner.id, seen=owner.version)
         else:

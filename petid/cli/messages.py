@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from petid import shards
-from petid.errors import ModelError
+from petid.errors import InputError, ModelError
 
 if TYPE_CHECKING:
     from petid.models.folder import Model
@@ -43,6 +43,13 @@ def confirm(question: str) -> bool:
     except typer.Abort:  # Ctrl-C or the end of input
         say("")
         return False
+
+
+def confirm_erasure(what: str, yes: bool) -> None:
+    if not yes and not can_ask():
+        raise InputError(f"nothing was removed; to erase {what} without being asked, add --yes")
+    if not yes and not confirm(f"Erase {what} for good?"):
+        raise InputError("nothing was removed")
 
 
 def finish(failed: int, noun: str = "photo") -> None:

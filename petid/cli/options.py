@@ -35,4 +35,5 @@ FalseMatchRate = Annotated[
     float,
     Option(metavar="SHARE", help="The share of strangers that may be named; 0.005 is 0.5%."),
 ]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seeds all that is random.")]

@@ -101,8 +101,13 @@ class Outputs:
         return chosen
 
     def table(
-        self, columns: Sequence[str], rows: Iterable[Sequence[Cell]], exact: bool = False
+        self,
+        columns: Sequence[str],
+        rows: Iterable[Sequence[Cell]],
+        exact: bool = False,
+        own_headings: bool = False,
     ) -> None:
+        """`own_headings` are the user's, which JSON leaves as they are."""
         from petid.datasets.tables import table_text
         from petid.reports.tables import write_table
 
@@ -112,7 +117,10 @@ class Outputs:
         elif self.json:
             from petid.reports.objects import as_object
 
-            self.objects(as_object(columns, row) for row in rows)
+            self.objects(
+                dict(zip(columns, row, strict=True)) if own_headings else as_object(columns, row)
+                for row in rows
+            )
         elif self.csv is None:
             show_table(columns, rows)
         elif self.csv != STDOUT:

@@ -51,7 +51,12 @@ class Row:
     cells: dict[Column, list[str]] = field(default_factory=dict)
     others: dict[str, str] = field(default_factory=dict)  # the columns not asked for, by heading
     headings: dict[Column, list[str]] = field(default_factory=dict)  # as the table spells them
-    first_text: str = ""
+    header: tuple[str, ...] = ()  # of every column, in order
+    texts: tuple[str, ...] = ()  # under those
+
+    @property
+    def first_text(self) -> str:
+        return next(filter(None, self.texts), "")
 
     def __getitem__(self, column: Column) -> str:
         return self.cells.get(column, [""])[0]
@@ -145,6 +150,9 @@ def read_table(table: Path, columns: Sequence[Column], one_of: Sequence[Column] 
     width = max(place for place, heading in enumerate(header) if heading.strip()) + 1
     headings = {column: [header[at].strip() for at in found] for column, found in places.items()}
     others = _other_columns(header[:width], places)
+    whole_header = tuple(
+        _unguard(text) or f"Column {at}" for at, text in enumerate(header[:width], 1)
+    )
     rows = []
     for number, cells in enumerate(records[at + 1 :], start=at + 2):
         if cells == header or not "".join(cells).strip():
@@ -156,7 +164,8 @@ def read_table(table: Path, columns: Sequence[Column], one_of: Sequence[Column] 
             {column: [texts[at] for at in found] for column, found in places.items()},
             {heading: texts[at] for heading, at in others.items()},
             headings,
-            next(filter(None, texts), ""),
+            whole_header,
+            tuple(texts[:width]),
         )
         if "".join(cells[width:]).strip():
             quote = f", or quote text that holds {separator!r}" if separator else ""

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Self
@@ -17,6 +17,7 @@ from petid.reasons import Reason
 from petid.registry import (
     auditing,
     bulk_enrolling,
+    claiming,
     doubts,
     enrolling,
     findings,
@@ -26,6 +27,8 @@ from petid.registry import (
 from petid.registry.accounts import Accounts
 from petid.registry.capture import Capture, Photos, numbered
 from petid.registry.checks import chip_doubts
+from petid.registry.claim_results import Check, Claim
+from petid.registry.claims import Claims
 from petid.registry.context import ContextLoader, GalleryContext, ModelMovedError
 from petid.registry.editing import EditableGallery
 from petid.registry.evidence import ridge_evidence
@@ -56,6 +59,7 @@ class Registry:
     ) -> None:
         self.gallery = EditableGallery(gallery, create=create)
         self.accounts = Accounts(self.gallery.database)
+        self.claims = Claims(self.gallery)
         self._context = ContextLoader(self.gallery, model, locator)
         self._catching_up = threading.Lock()
 
@@ -188,6 +192,34 @@ class Registry:
         work = numbered(photos)
         return matching.match_photos(
             self._ready(progress), work, cropped, together, false_match_rate, top, progress
+        )
+
+    def claim(
+        self,
+        photos: Photos,
+        pet: str,
+        case: str = "",
+        *,
+        cropped: bool = False,
+        false_match_rate: float = FALSE_MATCH_RATE,
+    ) -> list[Check]:
+        """Check each photo against the pet of this ref, microchip, name or ID, and record that."""
+        pet_id = self.gallery.find(pet).id
+        claims = [Claim(photo, pet_id, case) for _, photo in numbered(photos)]
+        return list(self.check_claims(claims, cropped=cropped, false_match_rate=false_match_rate))
+
+    def check_claims(
+        self,
+        claims: Sequence[Claim],
+        *,
+        cropped: bool = False,
+        false_match_rate: float = FALSE_MATCH_RATE,
+        progress: Progress = silent,
+    ) -> Iterator[Check]:
+        """As `claim`, for many in order. A pet that is not found gives an `error`."""
+        context = self._ready(progress)
+        return claiming.check_claims(
+            context, self.claims, claims, cropped, false_match_rate, progress
         )
 
     def evidence(self, case: Candidate | Finding) -> Evidence:

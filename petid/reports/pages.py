@@ -44,7 +44,7 @@ def _query(capture: Capture) -> Shown:
     return {"name": capture.photo, "sha256": capture.sha256, "image": image}
 
 
-def _enrolled(registry: Registry, photo: Photo) -> Shown:
+def show_enrolled(registry: Registry, photo: Photo) -> Shown:
     image = embed_pixels(read_photo(registry.gallery.picture(photo.id), _PHOTO), _PHOTO)
     return {"name": photo.source, "sha256": photo.sha256, "image": image, "added": photo.added}
 
@@ -107,7 +107,7 @@ class MatchReport:
                 for row in answer.matches
             ],
             "originals": [
-                _enrolled(self._registry, row.copy_of) for row in answer.matches if row.copy_of
+                show_enrolled(self._registry, row.copy_of) for row in answer.matches if row.copy_of
             ],
             "focus": focus and self._focus(answer, focus, chosen),
             "shortlist": [(each.dog.id, each.score) for each in answer.candidates]
@@ -121,7 +121,8 @@ class MatchReport:
         disclosed = candidate in answer.named or dog.id == chosen
         return {
             "label": f"{dog.name} ({dog.id})" if disclosed else f"record {dog.id}",
-            "photo": disclosed and _enrolled(registry, registry.gallery.photo(candidate.photo_id)),
+            "photo": disclosed
+            and show_enrolled(registry, registry.gallery.photo(candidate.photo_id)),
             "compared": candidate.query.photo,
             "evidence": show_evidence(
                 registry.evidence(candidate), candidate.score, answer.limits_of(candidate)
@@ -150,7 +151,7 @@ def findings_page(
         {
             "finding": finding,
             "heading": finding_heading(finding),
-            "photos": [_enrolled(registry, photo) for photo in finding.photos],
+            "photos": [show_enrolled(registry, photo) for photo in finding.photos],
             "evidence": show_finding(registry, finding),
         }
         for finding in findings[:MOST_CASES]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sqlalchemy import bindparam, select
 
-from petid.store import history, merges, rows, schema
+from petid.store import claims, history, merges, rows, schema
 from petid.store.database import Database
 from petid.store.records import caption
 from petid.store.schema import dismissals, erasures, photos
@@ -32,8 +32,9 @@ def erased(database: Database) -> dict[str, str]:
 def erase_pet(database: Database, pet_id: str) -> None:
     """With its photos, its history, its claims and the records merged into it."""
     members = merges.family(database, pet_id)
+    claims.erase(database, claims.chosen(members))
     for column in (
-        *(schema.events.c.origin, schema.claims.c.origin, schema.idempotency_keys.c.origin),
+        *(schema.events.c.origin, schema.idempotency_keys.c.origin),
         *(dismissals.c.first_id, dismissals.c.second_id),
         *(schema.merges.c.pet_id, photos.c.pet_id, schema.pets.c.id),
     ):

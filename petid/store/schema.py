@@ -161,12 +161,19 @@ claims = Table(  # a row for each photo that was checked
     "claims",
     metadata,
     _serial(),
-    *_texts("origin", "case_number", "time", "actor", "sha256", "source", "fingerprint"),
-    *_texts("verdict", "result"),  # the result is a JSON object
-    _bytes("signature"),
-    _bytes("picture", nullable=True),
+    *_texts("origin", "case_number", "time", "actor", "sha256", "source"),
+    *_texts("finding"),  # a JSON object
     Index("claims_by_origin", "origin"),
     Index("claims_by_digest", "sha256"),
+    Index("claims_by_case", "case_number"),
+    sqlite_autoincrement=True,  # an erased check's number may be on a report
+)
+claim_images = Table(
+    "claim_images",
+    metadata,
+    Column("claim_id", _Id, primary_key=True, autoincrement=False),
+    *_texts("fingerprint"),
+    *map(_bytes, ("signature", "vector", "picture", "crop")),
 )
 idempotency_keys = Table(
     "idempotency_keys",

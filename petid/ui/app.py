@@ -15,6 +15,7 @@ from petid.ui.replies import refusal
 from petid.ui.tabs import (
     account,
     audit,
+    claim,
     compare,
     enrol,
     gallery,
@@ -51,7 +52,7 @@ def add_pages(app: FastAPI, workspace: Workspace) -> None:
     """The plain pages, and all that changes the gallery."""
     app.state.workspace = workspace
     tabs = (identify, enrol, gallery, record, joining, transfer, compare, audit, species, models)
-    for part in (files, account, *tabs):
+    for part in (files, account, claim, *tabs):
         app.include_router(part.router, include_in_schema=False)
     app.mount("/ui", StaticFiles(directory=STATIC))
     app.exception_handler(PetidError)(_refuse)

@@ -41,7 +41,7 @@ def test_remove(petid, refused, table, dogs):
 
 
 def test_remove_asks_on_a_terminal(petid, dogs, monkeypatch):
-    monkeypatch.setattr("petid.cli.gallery.can_ask", lambda: True)
+    monkeypatch.setattr("petid.cli.messages.can_ask", lambda: True)
     petid("gallery remove Bella", input="\n", code=2)
     petid("gallery remove Max", input="y\n")
     petid("gallery remove Luna --yes")

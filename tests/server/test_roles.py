@@ -31,6 +31,8 @@ LEAST = {
         POST /identify/confirm, POST /gallery/1, POST /gallery/1/photos, GET /gallery/1/merge,
         GET /gallery/1/merge/1, POST /gallery/1/merge/1, POST /gallery/1/unmerge,
         GET /gallery/1/photos/1/move, POST /gallery/1/photos/1/move,
+        POST /v1/claims, GET /v1/claims, GET /v1/claims/1, GET /v1/claims/1/report,
+        GET /claim, POST /claim, POST /claim/many, POST /claim/report,
         GET /audit, POST /audit, POST /audit/dismiss, POST /audit/report""",
     "admin": """
         DELETE /v1/pets/1, DELETE /v1/photos/1, GET /v1/export, GET /v1/users, POST /v1/users,
@@ -38,7 +40,7 @@ LEAST = {
         POST /gallery/1/delete, POST /gallery/1/photos/1/remove, POST /models,
         GET /transfer, POST /transfer/export, POST /transfer/import,
         POST /account/add, POST /account/edit, POST /account/remove, POST /account/token,
-        POST /account/revoke""",
+        POST /account/revoke, DELETE /v1/claims/1, POST /claim/export, POST /claim/erase""",
 }
 ROUTES = {route.strip(): role for role, routes in LEAST.items() for route in routes.split(",")}
 

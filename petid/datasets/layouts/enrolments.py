@@ -47,6 +47,7 @@ _NOTES = _column("notes", "note", "comments", "comment")
 _SPECIES = _column("species", bare=("animal type", "pet type"))
 _STATUS, _DATE, _PLACE = _column("status"), _column("status date"), _column("status place")
 _PHOTOS = _column(*PHOTO.headings, "picture", "photo file", "image file", many=True)
+PET_COLUMNS = (_REF, _POLICY, _ID, _MICROCHIP, _NAME)  # that tell which pet, the surest first
 _FIELD_OF = {
     **{_NAME: "name", _REF: "ref", _ID: "ref", _POLICY: "ref", _MICROCHIP: "microchip"},
     **{_OWNER: "owner", _NOTES: "notes", _SPECIES: "species", _PHOTOS: "photo"},
