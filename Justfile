@@ -29,3 +29,8 @@ kills count="100":
 # Open the app
 ui *arguments:
     {{ python }} gradio_app.py {{ arguments }}
+
+# Two servers on one PostgreSQL, through a kill and a crash; then the service's timings
+service:
+    {{ python }} -m benchmarks.two_servers
+    {{ python }} -m benchmarks.service

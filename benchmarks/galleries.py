@@ -14,7 +14,7 @@ from petid.store.gallery import Gallery
 _DRAWN = 24
 
 
-def fill(path: Path, dogs: int) -> None:
+def fill(path: Path | str, dogs: int) -> None:
     with Registry(path) as registry:
         noses = [draw_nose(dog) for dog in range(_DRAWN)]
         seeds = [capture.to_store() for capture in registry.capture(noses, cropped=True)]
