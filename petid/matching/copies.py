@@ -67,7 +67,8 @@ class Landmarks:
         burnt = cv2.blur(255 - cv2.inRange(crop, (0, 0, 0), (248, 248, 248)), (9, 9)) > 64
         even = cv2.convertScaleAbs(_even(_band(grey, 1.5)), alpha=45, beta=128)
         finder = cv2.ORB.create(400, nlevels=5, edgeThreshold=16, patchSize=25)
-        points, descriptors = finder.detectAndCompute(even, None)
+        is_line = min(even.shape) < 2  # which ORB cannot scale down
+        points, descriptors = ((), None) if is_line else finder.detectAndCompute(even, None)
         places = np.array([point.pt for point in points], np.float32)
         return cls(grey, np.where(burnt, np.nan, grey), places, descriptors)
 

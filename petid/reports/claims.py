@@ -93,7 +93,7 @@ def heading(checks: Sequence[Check]) -> Heading:
 def show_case(registry: Registry, checks: Sequence[Check], names: bool = False) -> Shown:
     """Without `names`, other pets go by their IDs, as a report may go to a claimant."""
     order = list(_HEADINGS)
-    lead = min(checks, key=lambda check: (order.index(check.verdict), -(check.score or 0)))
+    lead = min(checks, key=lambda c: (order.index(c.verdict), bool(c.reused), -(c.score or 0)))
     pictures = {check.id: registry.claims.pictures(check.id) for check in checks if check.id}
     grounds, enrolled, evidence = lead.grounds, None, None
     if lead.id and grounds and registry.gallery.has_photo(grounds.photo_id):

@@ -105,3 +105,9 @@ def test_checks_follow_a_merge_and_go_with_their_pet(insurer, nose):
     assert database.value(select(func.count()).select_from(schema.claim_images)) == 1
     with pytest.raises(GalleryError, match="no check"):
         insurer.claims.get(erased.id)
+
+
+def test_a_photo_one_pixel_high_stops_neither_its_own_check_nor_a_later_one(insurer, nose):
+    [line] = insurer.claim(draw_nose(3)[:1], "Bella", "C1")
+    [later] = insurer.claim(nose(1, 1), "Bella", "C2")
+    assert (line.verdict, later.verdict) == ("inconclusive", "same")

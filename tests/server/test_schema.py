@@ -1,22 +1,27 @@
 import subprocess
 import sys
 
+from petid import Registry, draw_nose
+from petid.server.server import serving
 
-def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(service, files):
-    pet = service.staff.post("/v1/pets", data={"name": "Bella"}, files=files((1, 0))).json()
-    service.registry.accounts.add("tester", "admin")
-    checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
-    ran = subprocess.run(
-        [
-            *(sys.executable, "-m", "schemathesis.cli", "run", f"{service.site.url}openapi.json"),
-            *("-H", f"Authorization: Bearer {service.registry.accounts.new_token('tester')}"),
-            *("--checks", checks, "--phases", "coverage,fuzzing", "--max-examples", "10"),
-            *("--seed", "0", "--no-shrink", "--generation-database", "none"),
-        ],
-        capture_output=True,
-        text=True,
-    )
-    assert ran.returncode == 0, ran.stdout[-8000:] + ran.stderr
-    assert service.admin.get("/v1/pets").json()["total"] > 1, (
-        f"{pet['name']} alone: none got through"
-    )
+CHECKS = "not_a_server_error,status_code_conformance,response_schema_conformance"
+
+
+def test_schemathesis_finds_no_server_error(postgres, quick_nose_model, monkeypatch):
+    """On the stricter database, and with no token, which it would soon revoke."""
+    monkeypatch.setattr("petid.ui.workspace.Workspace.warm_up", lambda self: None)
+    url = postgres.blank_url()
+    with Registry(url, model=quick_nose_model) as registry, serving(url, 0) as site:
+        registry.enroll("Bella", draw_nose(1))
+        registry.claim(draw_nose(1, 1), "Bella", "C1")
+        ran = subprocess.run(
+            [
+                *(sys.executable, "-m", "schemathesis.cli", "run", f"{site.url}openapi.json"),
+                *("--checks", CHECKS, "--phases", "coverage,fuzzing", "--max-examples", "10"),
+                *("--seed", "0", "--no-shrink", "--generation-database", "none"),
+            ],
+            capture_output=True,
+            text=True,
+        )
+        assert ran.returncode == 0, ran.stdout[-8000:] + ran.stderr
+        assert registry.gallery.count(species=None) > 1  # so its requests got through

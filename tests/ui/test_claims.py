@@ -15,16 +15,10 @@ def test_a_claim_is_checked_and_its_report_prints_on_one_page(app, visitor, enro
     visitor.click("Check this claim")
     visitor.sees("Some photos show the pet on the policy, and some do not")
     visitor.sees("from claim C-1 for Max")
-    visitor.page.screenshot(path="/tmp/claim-tab.png", full_page=True)
     report = visitor.download("Download a report").path().read_text()
     assert "C-2" in report and not re.search(r"\bMax \(|Silva", report)
     visitor.page.goto("about:blank")
     visitor.page.set_content(report)
-    visitor.page.pdf(
-        path="/tmp/claim.pdf",
-        format="Letter",
-        margin=dict.fromkeys(("top", "bottom", "left", "right"), "1cm"),
-    )
     for paper in ("A4", "Letter"):
         margin = dict.fromkeys(("top", "bottom", "left", "right"), "1cm")
         assert (

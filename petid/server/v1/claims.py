@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, Response
 from pydantic import Field
 
 from petid.errors import InputError
@@ -15,7 +15,7 @@ from petid.reports.claims import CHECK_COLUMNS, CheckObject, check_row, claims_p
 from petid.reports.objects import as_object
 from petid.server.v1.answers import Question
 from petid.server.v1.inputs import AS_FORM, Once, Short, capture, read_uploads
-from petid.server.v1.shapes import Page, Paging
+from petid.server.v1.shapes import Page, Paging, sent_as
 from petid.store.idempotency import Outcome
 from petid.ui.visits import Visit
 
@@ -77,10 +77,11 @@ def read_check(workspace: Visit, check_id: CheckId) -> CheckObject:
     return _object(workspace.registry.claims.get(check_id))
 
 
-@router.get("/{check_id}/report", response_class=HTMLResponse)
-def read_report(workspace: Visit, check_id: CheckId) -> str:
+@router.get("/{check_id}/report", response_class=Response, responses=sent_as("text/html"))
+def read_report(workspace: Visit, check_id: CheckId) -> Response:
     """The report on this check's case."""
-    return claims_page(workspace.registry, workspace.registry.claims.case_of(check_id))
+    registry = workspace.registry
+    return HTMLResponse(claims_page(registry, registry.claims.case_of(check_id)))
 
 
 @router.delete("/{check_id}", status_code=204)
