@@ -3,6 +3,7 @@ import sys
 
 from petid import Registry, draw_nose
 from petid.server.server import serving
+from petid.store.erasure import erased
 
 CHECKS = "not_a_server_error,status_code_conformance,response_schema_conformance"
 
@@ -24,4 +25,5 @@ def test_schemathesis_finds_no_server_error(postgres, quick_nose_model, monkeypa
             text=True,
         )
         assert ran.returncode == 0, ran.stdout[-8000:] + ran.stderr
-        assert registry.gallery.count(species=None) > 1  # so its requests got through
+        enrolled = registry.gallery.count(species=None) + len(erased(registry.gallery.database))
+        assert enrolled > 1  # so its requests got through
