@@ -12,10 +12,11 @@ import petid
 from petid import shards
 from petid.atomic import replacing
 from petid.cli.device import Device
+from petid.cli.json_option import Command
 from petid.cli.messages import can_ask, confirm, say
 from petid.cli.meter import meter
 from petid.cli.options import Seed
-from petid.cli.screen import show_table
+from petid.cli.outputs import Outputs
 from petid.errors import InputError
 from petid.reasons import Reason
 
@@ -97,7 +98,7 @@ def _train(context: Context, trainer: Callable[..., Model], data: Path, **option
     if curves := training_curves(model.card):
         with replacing(model.folder / "curves.png") as draft:
             draft.write_bytes(curves_png(curves))
-    show_table(("figure", "value"), model.card.figures.items())
+    Outputs.choose(False).table(("figure", "value"), model.card.figures.items())
     say(f"Saved the {model}.")
 
 
@@ -117,7 +118,7 @@ def _cats_and_dogs(download: bool) -> Path:
         return download_data(progress)
 
 
-@app.command()
+@app.command(cls=Command)
 def catdog(
     context: Context,
     data: Data = None,
@@ -162,7 +163,7 @@ def catdog(
     )  # fmt: skip
 
 
-@app.command()
+@app.command(cls=Command)
 def nose(
     context: Context,
     data: Data = None,
@@ -198,7 +199,7 @@ def nose(
     )  # fmt: skip
 
 
-@app.command()
+@app.command(cls=Command)
 def locator(
     context: Context,
     data: Data = None,

@@ -42,7 +42,7 @@ def _against_the_pet(
     if verdict != "same" and not remarks:
         unsure = _UNCLEAR if best.score < limits.unknown else _NOT_SURE
         remarks = (_DIFFERENT if verdict == "different" else unsure,)
-    grounds = replace(check.grounds, photo_id=photo.id, photo_sha256=photo.sha256)
+    grounds = replace(check.grounds, photo_sha256=photo.sha256)
     return replace(
         check, verdict=verdict, score=round(best.score, 3), remarks=remarks, grounds=grounds
     )

@@ -10,6 +10,8 @@ from petid.reasons import Reason
 from petid.registry.capture import Capture
 from petid.store.records import Pet
 
+type Verdict = Literal["same", "different", "inconclusive", "error"]
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -43,8 +45,18 @@ class Grounds:
     thresholds: str  # their fingerprint
     figures: dict[str, float]
     limits: Limits
-    photo_id: int = 0  # the enrolled photo that earned the score
-    photo_sha256: str = ""
+    photo_sha256: str = ""  # of the enrolled photo that earned the score
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """The part of a check that the store keeps as JSON."""
+
+    verdict: Verdict
+    score: float | None
+    reused: str
+    remarks: tuple[Remark, ...]
+    grounds: Grounds
 
 
 @dataclass(frozen=True)
@@ -53,7 +65,7 @@ class Check:
 
     photo: str
     case: str
-    verdict: Literal["same", "different", "inconclusive", "error"]
+    verdict: Verdict
     pet: Pet | None = None
     score: float | None = None
     reused: str = ""  # the file name of the earlier photo that this one copies

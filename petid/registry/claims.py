@@ -1,39 +1,42 @@
 """Record checks of claims, tell when an earlier claim had the photo, and list and erase them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, replace
-from itertools import batched
+from dataclasses import asdict, replace
 from pathlib import PurePosixPath
 
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import ColumnElement
 
 from petid.errors import GalleryError
 from petid.matching import copies
-from petid.matching.verdict import Limits
 from petid.media.decode import Pixels, encode_jpeg, encode_png, read_photo, shrink
 from petid.reasons import Reason
 from petid.registry.capture import Capture
 from petid.registry.claim_index import ClaimIndex
-from petid.registry.claim_results import Check, Grounds, Remark
+from petid.registry.claim_results import Check, Recorded, Remark
 from petid.registry.context import GalleryContext
-from petid.store import claims, history, merges
+from petid.store import claims, erasure, history, merges
 from petid.store.claims import ClaimImages, StoredClaim, chosen
 from petid.store.gallery import Gallery
 
 _KEPT_SIDE = 640  # px of a claim's photo
 
 
+def claim_vector(context: GalleryContext, features: NDArray) -> bytes:
+    return context.space.plain(features).astype(np.float16).tobytes()
+
+
 def images_of(context: GalleryContext, capture: Capture) -> ClaimImages:
     assert capture.picture is not None
     picture = shrink(capture.picture, _KEPT_SIDE)
     crop = shrink(picture, copies.COMPARED_SIDE) if capture.crop is None else capture.crop
-    vector = context.space.plain(capture.print.features) if capture.print else np.empty(0)
     return ClaimImages(
         encode_jpeg(picture, quality=85),
         encode_png(crop),
         copies.signature(crop),
-        vector.astype(np.float16).tobytes(),
+        claim_vector(context, capture.print.features) if capture.print else b"",
         context.extractor.fingerprint,
     )
 
@@ -63,9 +66,7 @@ class Claims:
 
     def get(self, check_id: int) -> Check:
         with self._gallery.snapshot():
-            for stored in claims.read(self._database, chosen(ids=[check_id])):
-                return self._check(stored)
-        raise GalleryError(Reason("no_claim", "there is no check {id} of a claim", id=check_id))
+            return self._check(self._stored(check_id))
 
     def case_of(self, check_id: int) -> list[Check]:
         """This check, with the others of its case and pet."""
@@ -76,16 +77,13 @@ class Claims:
     def pictures(self, check_id: int) -> tuple[Pixels, Pixels]:
         """The photo, reduced, and its nose."""
         with self._gallery.snapshot():
-            self.get(check_id)
-            picture, crop = claims.images(self._database, check_id)
+            picture, crop = claims.images(self._database, self._stored(check_id).id)
         return read_photo(picture), read_photo(crop)
 
     def remove(self, check_ids: Sequence[int]) -> None:
         with self._gallery.transaction():
             for check_id in dict.fromkeys(check_ids):
-                self.get(check_id)
-            for some in batched(check_ids, 500, strict=False):
-                claims.erase(self._database, chosen(ids=some))
+                erasure.erase_claim(self._database, self._stored(check_id))
 
     def record(self, check: Check, images: ClaimImages) -> Check:
         """Earlier claims are searched inside the write, so two at once still see each other."""
@@ -104,11 +102,10 @@ class Claims:
                 text = f"reused photo: a {kind} of {earlier.source}, from {claim} for"
                 remarks = (Remark("reused_claim", text, earlier.origin), *check.remarks)
                 check = replace(check, reused=check.reused or earlier.source, remarks=remarks)
-            finding = {"verdict": check.verdict, "score": check.score, "reused": check.reused}
+            finding = Recorded(check.verdict, check.score, check.reused, check.remarks, grounds)
             stored = StoredClaim(
                 *(pet.id, check.case, history.now(), history.actor(), check.sha256, source),
-                finding
-                | {"remarks": list(map(astuple, check.remarks)), "grounds": asdict(grounds)},
+                asdict(finding),
                 rerun.id if rerun else 0,
             )
             check_id = claims.save(self._database, stored, images)
@@ -134,26 +131,29 @@ class Claims:
                     return suspect, kind
         return None
 
+    def _stored(self, check_id: int) -> StoredClaim:
+        for stored in claims.read(self._database, chosen(ids=[check_id])):
+            return stored
+        raise GalleryError(Reason("no_claim", "there is no check {id} of a claim", id=check_id))
+
     def _chosen(self, pet_id: str | None, case: str | None) -> list[ColumnElement[bool]]:
         if pet_id is None:
             return chosen(case=case)
         return chosen(merges.family(self._database, self._gallery.pet(pet_id).id), case)
 
     def _check(self, stored: StoredClaim) -> Check:
-        finding, holder = stored.finding, self._gallery.holder
-        remarks = tuple(Remark(*each) for each in finding["remarks"])
-        others = {each.pet_id: holder(each.pet_id) for each in remarks if each.pet_id}
-        grounds = finding["grounds"] | {"limits": Limits(**finding["grounds"]["limits"])}
+        finding, holder = msgspec.convert(stored.finding, Recorded), self._gallery.holder
+        others = {each.pet_id: holder(each.pet_id) for each in finding.remarks if each.pet_id}
         return Check(
             stored.source,
             stored.case_number,
-            finding["verdict"],
+            finding.verdict,
             holder(stored.origin),
-            finding["score"],
-            finding["reused"],
-            remarks,
+            finding.score,
+            finding.reused,
+            finding.remarks,
             stored.sha256,
-            Grounds(**grounds),
+            finding.grounds,
             stored.id,
             stored.time,
             stored.actor,

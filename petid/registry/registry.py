@@ -3,7 +3,8 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -27,6 +28,7 @@ from petid.registry import (
 from petid.registry.accounts import Accounts
 from petid.registry.capture import Capture, Photos, numbered
 from petid.registry.checks import chip_doubts
+from petid.registry.claim_archive import ArchivedClaims, write_claims
 from petid.registry.claim_results import Check, Claim
 from petid.registry.claims import Claims
 from petid.registry.context import ContextLoader, GalleryContext, ModelMovedError
@@ -36,6 +38,7 @@ from petid.registry.outcomes import BulkEnrolled, Enrolled, ModelInUse, Preview
 from petid.registry.results import Candidate, Evidence, Finding, Match
 from petid.store import history
 from petid.store.archive_import import import_archive
+from petid.store.archive_reader import ArchiveReader
 from petid.store.archive_writer import export_archive
 from petid.store.gallery import Place
 from petid.store.records import ImportSummary, Record
@@ -258,7 +261,9 @@ class Registry:
 
     def export_to(self, archive: AnyPath, *, progress: Progress = silent) -> int:
         """Write a zip of plain photos and tables; gives the number of dogs."""
-        return export_archive(self.gallery, Path(archive), progress)
+        return export_archive(
+            self.gallery, Path(archive), progress, partial(write_claims, self.gallery.database)
+        )
 
     def import_from(
         self,
@@ -272,15 +277,16 @@ class Registry:
 
         def attempt() -> ImportSummary:
             context = self._ready(progress)
-            return import_archive(
-                self.gallery,
-                Path(archive),
-                lambda stored: list(map_chunks(context.extractor.derive, stored)),
-                progress,
-                context.adding,
-                apply_removals=apply_removals,
-                restore_erased=restore_erased,
-            )
+            with closing(ArchiveReader(Path(archive))) as reader:
+                return import_archive(
+                    self.gallery,
+                    Path(archive),
+                    lambda stored: list(map_chunks(context.extractor.derive, stored)),
+                    progress,
+                    ArchivedClaims(context, reader, restore_erased, progress).adding,
+                    apply_removals=apply_removals,
+                    restore_erased=restore_erased,
+                )
 
         return _under_one_model(attempt)
 

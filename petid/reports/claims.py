@@ -96,9 +96,12 @@ def show_case(registry: Registry, checks: Sequence[Check], names: bool = False) 
     lead = min(checks, key=lambda c: (order.index(c.verdict), bool(c.reused), -(c.score or 0)))
     pictures = {check.id: registry.claims.pictures(check.id) for check in checks if check.id}
     grounds, enrolled, evidence = lead.grounds, None, None
-    if lead.id and grounds and registry.gallery.has_photo(grounds.photo_id):
-        enrolled = show_enrolled(registry, registry.gallery.photo(grounds.photo_id))
-        crops = pictures[lead.id][1], read_photo(registry.gallery.crop(grounds.photo_id))
+    if lead.id and grounds and (compared := registry.gallery.with_digest(grounds.photo_sha256)):
+        own = next(
+            (each for each in compared if lead.pet and each.pet_id == lead.pet.id), compared[0]
+        )
+        enrolled = show_enrolled(registry, own)
+        crops = pictures[lead.id][1], read_photo(registry.gallery.crop(own.id))
         evidence = show_evidence(ridge_evidence(*crops, registry.model), lead.score, grounds.limits)
     photos = [
         {

@@ -23,7 +23,7 @@ class ArchiveReader:
 
     def __init__(self, source: Path) -> None:
         self._source = source
-        with self._explaining():
+        with self.explaining():
             self._zip = zipfile.ZipFile(source)
             try:
                 self._check_entries()
@@ -39,10 +39,13 @@ class ArchiveReader:
         self._zip.close()
 
     def read(self, name: str) -> bytes:
-        with self._explaining():
+        with self.explaining():
             entry = self._entry(name)
             with self._zip.open(entry) as file:
                 return file.read(entry.file_size)  # bounded even if the stated size is a lie
+
+    def has(self, name: str) -> bool:
+        return name in self._zip.namelist()
 
     def _entry(self, name: str) -> zipfile.ZipInfo:
         try:
@@ -76,7 +79,7 @@ class ArchiveReader:
         raise ValueError(f"{MANIFEST} states no format version")
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def explaining(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

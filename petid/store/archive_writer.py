@@ -44,7 +44,12 @@ def read_tables(
     )
 
 
-def export_archive(gallery: Gallery, target: Path, progress: Progress = silent) -> int:
+def export_archive(
+    gallery: Gallery,
+    target: Path,
+    progress: Progress = silent,
+    write_more: Callable[[zipfile.ZipFile], None] = lambda _: None,
+) -> int:
     """Write the gallery as it is at one moment, and return the number of dogs."""
     with gallery.snapshot():
         _check_target(gallery, target)
@@ -63,6 +68,7 @@ def export_archive(gallery: Gallery, target: Path, progress: Progress = silent) 
                 read_tables(gallery.database, write_photo)
             ).items():
                 archive.writestr(name, data)
+            write_more(archive)
         return gallery.count()
 
 

@@ -24,6 +24,11 @@ class StoredClaim:
     finding: dict[str, Any]
     id: int = 0
 
+    @property
+    def key(self) -> str:
+        """The same in every copy of the gallery, unlike its ID."""
+        return json.dumps([self.origin, self.case_number or self.source, self.sha256])
+
 
 @dataclass(frozen=True)
 class ClaimImages:

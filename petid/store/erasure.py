@@ -20,7 +20,7 @@ _CHIPS_IN_VERSION_1 = re.compile(r'(?<=microchip) from ".*" to ".*"', re.DOTALL)
 
 
 def id_digest(pet_id: str) -> str:
-    """All that is kept of an erased pet, so that an archive cannot bring it back unnoticed."""
+    """All that is kept of an erased pet or claim, so that no archive brings it back unnoticed."""
     return hashlib.sha256(pet_id.encode()).hexdigest()[:24]
 
 
@@ -43,6 +43,12 @@ def erase_pet(database: Database, pet_id: str) -> None:
         database.run(erasures.insert(), id_digest=id_digest(member), time=history.now())
     rows.count_rewrite(database)
     database.erase_on_commit(*_TEXT_TABLES)
+
+
+def erase_claim(database: Database, claim: claims.StoredClaim) -> None:
+    claims.erase(database, claims.chosen(ids=[claim.id]))
+    database.run(erasures.delete().filter_by(id_digest=id_digest(claim.key)))
+    database.run(erasures.insert(), id_digest=id_digest(claim.key), time=history.now())
 
 
 def erase_photo(database: Database, photo_id: int, *, log: bool = True) -> None:

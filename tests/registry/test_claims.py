@@ -1,8 +1,10 @@
+import zipfile
+
 import cv2
 import pytest
 from sqlalchemy import func, select
 
-from petid import Claim, Record, draw_nose
+from petid import Claim, Record, Registry, draw_nose
 from petid.errors import GalleryError
 from petid.media.decode import encode_jpeg, resize
 from petid.store import schema
@@ -111,3 +113,23 @@ def test_a_photo_one_pixel_high_stops_neither_its_own_check_nor_a_later_one(insu
     [line] = insurer.claim(draw_nose(3)[:1], "Bella", "C1")
     [later] = insurer.claim(nose(1, 1), "Bella", "C2")
     assert (line.verdict, later.verdict) == ("inconclusive", "same")
+
+
+def test_checks_move_with_an_archive_and_an_erased_one_stays_erased(insurer, nose):
+    insurer.claim([nose(1, 1), nose(2, 1)], "Bella", "C1")
+    insurer.export_to("all.zip")
+    with Registry("other.db", model=insurer.model) as other:
+        other.import_from("all.zip")
+        other.import_from("all.zip")
+        assert other.claims.all() == insurer.claims.all()
+        assert other.claim(encode_jpeg(draw_nose(1, 1)[9:, 7:]), "Bella", "C2")[0].reused
+        other.claims.remove([1])
+        other.import_from("all.zip")
+        assert other.claims.count(case="C1") == 1
+        other.import_from("all.zip", restore_erased=True)
+        assert other.claims.count(case="C1") == 2
+    with zipfile.ZipFile("all.zip") as good, zipfile.ZipFile("bad.zip", "w") as bad:
+        for name in good.namelist():
+            bad.writestr(name, good.read(name).replace(b'"same"', b'"surely"'))
+    with pytest.raises(GalleryError, match=r"cannot import.*surely"):
+        insurer.import_from("bad.zip")
