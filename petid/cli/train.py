@@ -65,7 +65,7 @@ def _tell(finding: str) -> None:
 def _command(context: Context, data: Path) -> str:
     """The command line that repeats this run, from the start."""
     words = ["petid", "train", str(context.info_name)]
-    given = context.params | {"data": data, "resume": False, "download": False}
+    given = context.params | {"data": data, "resume": False, "download": False, "json": False}
     for option in context.command.params:
         value = given[str(option.name)]
         if value is True:

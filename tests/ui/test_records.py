@@ -92,7 +92,7 @@ def test_a_double_is_warned_of_audited_merged_unmerged_and_dismissed(app, visito
     visitor.sees("is a separate record again")
     visitor.open("Audit")
     visitor.click("Dismiss")
-    visitor.sees("Dismissed")
+    visitor.sees("later audits leave it out")
     app.restart()
     visitor.open("Audit")
     visitor.click("Audit the gallery")

@@ -33,6 +33,8 @@ for (const form of document.querySelectorAll("form[data-results]")) {
   };
   form.addEventListener("input", search);
   form.addEventListener("submit", search);
+  const { value, defaultValue } = form.elements.search;
+  if (value !== defaultValue) form.requestSubmit(); // typed before this script had loaded
 }
 
 // Show each photo's nose and faults before anything is saved.
