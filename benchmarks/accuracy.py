@@ -1,4 +1,5 @@
-"""Figures that one `match` run does not give: small galleries, pairs, photo quality, the audit.
+"""Figures that one `match` run does not give: small galleries, pairs, photos given together,
+quality, copies and the audit.
 
 A track is a folder with gallery/<dog>/, queries/ and truth.csv (photo,dog; no dog for a stranger).
 """
@@ -7,18 +8,20 @@ import csv
 import random
 import tempfile
 from collections import Counter
+from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
-import cv2
 import numpy as np
 import typer
+from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 import petid
 from petid.datasets.layouts import read_enrolments
 from petid.evaluation.metrics import auc
 from petid.media.decode import encode_jpeg, read_photo, resize
+from petid.media.find import find_photos
 from petid.registry.capture import Capture
-from petid.traits.nose.quality import assess
 
 app = typer.Typer()
 type Known = dict[str, list[Capture]]
@@ -29,20 +32,25 @@ def _share(hits: list[bool]) -> str:
 
 
 def _load(track: Path, registry: petid.Registry) -> tuple[Known, dict[str, Capture], list[Capture]]:
+    """The usable photos: enrolled, asked about, and of strangers."""
     with (track / "truth.csv").open() as file:
         truth = {row["photo"]: row["dog"] for row in csv.DictReader(file)}
     enrolled: Known = {}
-    for capture in registry.capture(track / "gallery", cropped=True):
-        enrolled.setdefault(Path(capture.photo).parent.name, []).append(capture)
-    asked = [
-        (truth[Path(c.photo).name], c) for c in registry.capture(track / "queries", cropped=True)
-    ]
-    return enrolled, {dog: c for dog, c in asked if dog}, [c for dog, c in asked if not dog]
+    for capture in registry.capture(track / "gallery"):
+        if capture.usable:
+            enrolled.setdefault(Path(capture.photo).parent.name, []).append(capture)
+    asked = [(truth[Path(c.photo).name], c) for c in registry.capture(track / "queries")]
+    asked = [(dog, capture) for dog, capture in asked if capture.usable]
+    return (
+        enrolled,
+        {dog: c for dog, c in asked if dog in enrolled},
+        [c for dog, c in asked if not dog],
+    )
 
 
 @app.command()
 def small(track: Path) -> None:
-    """16 disjoint galleries each of 1, 5 and 50 dogs; then `verify` as a batch and pair by pair."""
+    """16 disjoint galleries each of 1, 5 and 50 dogs; then `verify`."""
     model, rng = petid.open_model("nose"), random.Random(0)
     with tempfile.TemporaryDirectory() as scratch:
         with petid.Registry(Path(scratch, "reader.db"), model=model) as reader:
@@ -73,35 +81,80 @@ def small(track: Path) -> None:
         for _ in range(2)
         for dog, query in queries.items()
     ]
-    batch = petid.verify_pairs(own + other[: len(own)], model=model)
-    scores = np.array([comparison.score for comparison in batch])
-    print(f"batch, different dogs: {dict(Counter(c.verdict for c in batch[len(own) :]))}")
-    print(f"verify as a batch: AUC {auc(*np.split(scores, 2)):.4f}")
-    for name, pairs in (("one dog", own), ("different dogs", other)):
-        alone = Counter(petid.verify(*pair, model=model).verdict for pair in pairs)
-        print(f"verify pair by pair, {name}: {dict(alone)}")
+    batch = petid.verify_pairs(own + other, model=model)
+    same, different = batch[: len(own)], batch[len(own) :]
+    for name, pairs in (("one dog", same), ("different dogs", different)):
+        print(f"verify, {name}: {dict(Counter(pair.verdict for pair in pairs))}")
+    for figure in ("score", "prediction"):
+        values = (
+            np.array([getattr(pair, figure) for pair in pairs]) for pairs in (same, different)
+        )
+        print(f"AUC of the {figure}: {auc(*values):.4f}")
 
 
 @app.command()
-def quality(track: Path, gallery: Path, queries: int = 100) -> None:
-    """Rank-1 as the queries are spoilt step by step. `gallery` has the track's dogs enrolled."""
-    faults = {
-        "width": ([224, 96, 64, 48, 32], lambda nose, px: resize(nose, px, px)),
-        "sharpness": ([1, 2, 3], lambda nose, sigma: cv2.GaussianBlur(nose, (0, 0), sigma)),
-        "brightness": ([0.4, 0.2, 0.1], lambda nose, gain: cv2.convertScaleAbs(nose, alpha=gain)),
-        "glare": ([2, 3, 5], lambda nose, gain: cv2.convertScaleAbs(nose, alpha=gain)),
-    }
-    with (track / "truth.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if row["dog"]][:queries]
-    noses = [resize(read_photo(track / "queries" / row["photo"]), 224, 224) for row in rows]
+def together(track: Path, gallery: Path, dogs: int = 200) -> None:
+    """Sets of photos with and without a stranger's. `gallery` has the track's dogs enrolled."""
+    rng = random.Random(0)
     with petid.Registry(gallery, create=False) as registry:
-        for measure, (steps, spoil) in faults.items():
-            for step in steps:
-                photos = [encode_jpeg(spoil(nose, step)) for nose in noses]
-                names = [m.candidates[0].dog.name for m in registry.match(photos, cropped=True)]
-                level = np.median([getattr(assess(read_photo(photo)), measure) for photo in photos])
-                hits = [name == row["dog"] for name, row in zip(names, rows, strict=True)]
-                print(f"{measure} {level:.2f}: rank-1 {_share(hits)}", flush=True)
+        enrolled, queries, strangers = _load(track, registry)
+        riding, added, true, mixed = [], [], [], []
+        for dog in rng.sample(sorted(queries), dogs):
+            own, stranger = [queries[dog], *enrolled[dog]], rng.choice(strangers)
+            riding.append(
+                list(registry.match([own[0], stranger], together=True))[1].dog is not None
+            )
+            added.append(bool(registry.doubts(stranger, dog_id=registry.gallery.find(dog).id)))
+            for found, photos in ((true, own), (mixed, [*own[:-1], stranger])):
+                found.append("different_dogs" in [each.code for each in registry.doubts(photos)])
+    print(f"strangers named beside an enrolled dog's photo: {_share(riding)}")
+    print(f"strangers questioned when added to a record: {_share(added)}")
+    print(f"enrolments questioned: true {_share(true)}; with a stranger {_share(mixed)}")
+
+
+@app.command()
+def quality(track: Path, gallery: Path) -> None:
+    """How often the right dog comes first, and is named, by the query's quality score."""
+    with petid.Registry(gallery, create=False) as registry:
+        queries = _load(track, registry)[1]
+        matches = dict(zip(queries, registry.match(list(queries.values())), strict=True))
+    for low, high in pairwise((0, 0.25, 0.4, 0.55, 1.01)):
+        band = {
+            dog: match
+            for dog, match in matches.items()
+            if match.capture.quality and low <= match.capture.quality.score < high
+        }
+        firsts = [match.candidates[0].dog.name == dog for dog, match in band.items()]
+        named = [bool(match.dog and match.dog.name == dog) for dog, match in band.items()]
+        print(f"from {low}: rank-1 {_share(firsts)}; named right {_share(named)}")
+
+
+def _on_a_page(photo: Image.Image, rng: random.Random) -> Image.Image:
+    page = Image.new("RGB", (520, 760), rng.choice(["white", "#202024", "#f6edcf"]))
+    page.paste(photo.resize((420, 420)), (50, 120))
+    ImageDraw.Draw(page).text((60, 600), "Have you seen me?", "red", font_size=44)
+    return page
+
+
+_EDITS: dict[str, Callable[[Image.Image, random.Random], Image.Image]] = {
+    "trimmed": lambda p, rng: ImageOps.crop(p, tuple(rng.randrange(p.width // 8) for _ in "ltrb")),
+    "tilted": lambda p, rng: p.rotate(rng.uniform(3, 12), Image.Resampling.BICUBIC),
+    "sideways": lambda p, rng: p.rotate(rng.choice([90, 180, 270])),
+    "on a page": _on_a_page,
+    "brightened": lambda p, rng: ImageEnhance.Brightness(p).enhance(rng.uniform(1.15, 1.5)),
+    "mirrored": lambda p, rng: ImageOps.mirror(ImageOps.scale(p, rng.uniform(0.6, 1.3))),
+}
+
+
+@app.command()
+def copies(track: Path, gallery: Path, each: int = 40) -> None:
+    """Edit enrolled photos, save them as JPEG of quality 75 to 92, and see which are flagged."""
+    rng, photos = random.Random(0), find_photos([track / "gallery"])
+    with petid.Registry(gallery, create=False) as registry:
+        for name, edit in _EDITS.items():
+            edited = (edit(Image.fromarray(read_photo(p)), rng) for p in rng.sample(photos, each))
+            saved = [encode_jpeg(np.array(photo), rng.randint(75, 92)) for photo in edited]
+            print(f"{name}: {_share([m.copy_of is not None for m in registry.match(saved)])}")
 
 
 @app.command()

@@ -19,7 +19,8 @@ _PEERS = Path(__file__).resolve().parents[1] / ".venv-peers"
 def timm_loop(name: str, photos: Sequence[Path], **options: int) -> float:
     torch.set_num_threads(cores())  # Ultralytics leaves it at one
     network = timm.create_model(name, pretrained=True, **options).eval()
-    config = timm.data.resolve_model_data_config(network) | {"input_size": (3, 224, 224)}
+    side = options.get("img_size", 224)
+    config = timm.data.resolve_model_data_config(network) | {"input_size": (3, side, side)}
     prepare = timm.data.create_transform(**config)
 
     def run(paths: Sequence[Path]) -> None:

@@ -64,9 +64,9 @@ def _enrolling(scratch: Path) -> None:
     with petid.Registry(scratch / "bulk.db") as registry:
         registry.capture(noses[:8], cropped=True)
         ours = len(noses) / once(lambda: registry.enroll_from(scratch / "noses", cropped=True))
-        backbone = registry.model.card.networks["layers"].backbone
+        spec = registry.model.card.networks["layers"]
         report("enroll --from, API, 160 drawn crops", f"{ours:.1f} photos/s")
-        rate = peers.timm_loop(backbone, noses[:64], img_size=224)
+        rate = peers.timm_loop(spec.backbone, noses[:64], img_size=spec.size)
         report("  peer: plain fp32 timm loop", f"{rate:.1f} photos/s; petid is {ours / rate:.2f}×")
         report("audit, API, 80 drawn dogs", f"{once(registry.audit):.2f} s")
     report_process("verify, CLI, 2 crops", *PETID, "verify", *noses[:2])
