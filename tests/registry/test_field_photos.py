@@ -70,6 +70,17 @@ def test_a_photo_with_no_ridges_rules_nobody_out(kennel, quick_nose_model, spoil
     assert pair.verdict == "inconclusive"
 
 
+@pytest.mark.parametrize("spoil", [spoiling.fenced, spoiling.watermarked])
+def test_a_partly_covered_nose_rules_nobody_out(quick_nose_model, spoil):
+    card = quick_nose_model.card
+    limits = card.thresholds | {"unknown_alone": 2.9}  # so that drawn strangers are under it
+    model = quick_nose_model.with_card(replace(card, thresholds=limits))
+    pairs = [(nose, draw_nose(4)) for nose in (draw_nose(500), spoil(draw_nose(500)))]
+    bare, covered = petid.verify_pairs(pairs, model=model)
+    assert (bare.verdict, covered.verdict) == ("different", "inconclusive")
+    assert codes(covered) == ["cannot_rule_out"]
+
+
 def test_what_is_no_dogs_nose_is_neither_ruled_out_nor_enrolled(kennel, real_photos):
     cats_nose = read_photo(real_photos / "chelsea.png")[195:295, 215:315]
     for photo in (cats_nose, spoiling.page_of_text()):

@@ -14,6 +14,8 @@ LEAST_WIDTH = 64  # px
 FAINT = 0.12  # score under which a photo shows no ridges to speak of
 LEAST_SKIN = 0.12  # share of a crop; with less it shows no nose
 _FULL_SKIN = 0.6  # share of a well-framed crop
+# Paint changes a nose's looks, so a covered one may be missed however sharp the rest is.
+_PARTLY_COVERED, _BEST_IF_COVERED = 0.05, 0.2
 _LEAST_BRIGHTNESS = 22  # of 255
 _MOST_GLARE, _MOST_COVERED = 0.07, 0.15
 
@@ -56,11 +58,13 @@ def assess(view: NoseView) -> Quality:
     rim = SIDE // 6
     grey = cv2.cvtColor(resize(view.uncovered, SIDE, SIDE), cv2.COLOR_RGB2GRAY)[rim:-rim, rim:-rim]
     shown = float((view.clarity * (view.skin & ~view.covered)).mean())
+    score = shown / max(_FULL_SKIN, float(view.skin.mean()))
+    covered = float((view.skin & view.covered).sum() / max(1, int(view.skin.sum())))
     return Quality(
-        score=round(shown / max(_FULL_SKIN, float(view.skin.mean())), 3),
+        score=round(min(score, _BEST_IF_COVERED) if covered > _PARTLY_COVERED else score, 3),
         width=min(view.crop.shape[:2]),
         skin=float(view.skin.mean()),
-        covered=float((view.skin & view.covered).sum() / max(1, int(view.skin.sum()))),
+        covered=covered,
         brightness=float(np.percentile(grey, 90)),
         glare=float((grey >= 245).mean()),
     )
