@@ -132,3 +132,16 @@ def test_on_a_network_a_restart_means_signing_in_again_and_loses_no_typing(app, 
             expect(visitor.field("Notes")).to_have_value("limps")
             visitor.click("Save changes")
             visitor.sees("by a visitor at 127.0.0.1")
+
+
+def test_a_form_cannot_be_sent_before_its_script_has_loaded(app, browser):
+    with browser.new_context() as context:
+        page, held = context.new_page(), []
+        page.route("**/ui/forms.js", lambda route: held.append(route))
+        with page.expect_request("**/ui/forms.js"):
+            page.goto(f"{app.site.url}enrol", wait_until="commit")
+        button = page.locator("form[method=post] button", has_text="Enrol this dog")
+        button.wait_for(state="attached")
+        assert not button.is_visible()
+        held[0].continue_()
+        button.wait_for()

@@ -65,3 +65,5 @@ for (const form of document.querySelectorAll("form[data-preview]")) {
 }
 
 showWhatWasSaid();
+
+delete document.documentElement.dataset.loading;
