@@ -101,13 +101,13 @@ def together(track: Path, gallery: Path, dogs: int = 200) -> None:
         riding, added, true, mixed = [], [], [], []
         for dog in rng.sample(sorted(queries), dogs):
             own, stranger = [queries[dog], *enrolled[dog]], rng.choice(strangers)
-            riding.append(
-                list(registry.match([own[0], stranger], together=True))[1].dog is not None
-            )
+            [alone] = registry.match(stranger)
+            _, beside = registry.match([own[0], stranger], together=True)
+            riding.append(bool(beside.dog and not alone.dog))
             added.append(bool(registry.doubts(stranger, dog_id=registry.gallery.find(dog).id)))
             for found, photos in ((true, own), (mixed, [*own[:-1], stranger])):
                 found.append("different_dogs" in [each.code for each in registry.doubts(photos)])
-    print(f"strangers named beside an enrolled dog's photo: {_share(riding)}")
+    print(f"strangers named only beside an enrolled dog's photo: {_share(riding)}")
     print(f"strangers questioned when added to a record: {_share(added)}")
     print(f"enrolments questioned: true {_share(true)}; with a stranger {_share(mixed)}")
 

@@ -5,7 +5,7 @@ Against n dogs that is n times as likely, so the limit rises by slope × ln n.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from petid.errors import InputError
@@ -26,6 +26,7 @@ class Limits:
     match: float
     unknown: float
     false_match_rate: float
+    surcharge: float = 0  # the part of `match` that is there for photos given together
 
     @classmethod
     def of(cls, thresholds: NoseThresholds, dogs: int, false_match_rate: float) -> Limits:
@@ -46,9 +47,14 @@ class Limits:
         )
         return cls(match, min(unknown, match), false_match_rate)
 
+    def over(self, photos: int, thresholds: NoseThresholds) -> Limits:
+        """Each further photo is another chance for a stranger, as each further dog is."""
+        surcharge = thresholds.slope * math.log(max(photos, 1))
+        return replace(self, match=self.match + surcharge, surcharge=surcharge)
+
     def rivals(self, best: float, second: float) -> bool:
         """Whether the runner-up could be named too, and is not far behind."""
-        return second >= max(self.match, best / 2)
+        return second >= max(self.match - self.surcharge, best / 2)
 
     def identify(
         self, best: float, second: float, *, on_skin: bool, clear: bool

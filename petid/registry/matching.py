@@ -89,14 +89,12 @@ def _vouched_for(
 ) -> Match:
     """Named too, if its ridges agree with those of a photo that has earned the name."""
     assert match.limits
-    space, wanted = (
-        context.space,
-        Limits.of(context.space.thresholds, len(named), rate * _RIDING_RATE),
-    )
+    space = context.space
+    limit = max(match.limits.match, Limits.of(space.thresholds, 1, rate * _RIDING_RATE).match)
     for other in named:
         if match.candidates[0].dog == other.dog and _TWO_RECORDS not in match.reasons:
             pair = score_pair(space, _print(match.capture), _print(other.capture))
-            if pair.score >= wanted.match and pair.agreement.holds:
+            if pair.score >= limit and pair.agreement.holds:
                 through = Reason("agrees_with", "its ridges agree with {photo}", photo=other.photo)
                 reasons = (*_without_remarks(match), through)
                 return replace(match, verdict="match", candidates=other.candidates, reasons=reasons)
@@ -155,9 +153,8 @@ def identify(
     """A result for each of these photos, which are said to show one dog."""
     usable = [place for place, capture in enumerate(captures) if capture.usable]
     with context.reading() as enrolled:
-        # Each further photo is another chance for a stranger, as each further dog is.
-        chances = (len(enrolled.dog_ids) if enrolled else 1) * len(usable)
-        limits = Limits.of(context.space.thresholds, chances, rate)
+        thresholds, dogs = context.space.thresholds, len(enrolled.dog_ids) if enrolled else 1
+        limits = Limits.of(thresholds, dogs, rate).over(len(usable), thresholds)
         matches = [_unsearched(capture, limits) for capture in captures]
         if not enrolled:
             return matches

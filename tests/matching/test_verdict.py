@@ -30,3 +30,11 @@ def test_a_name_needs_ridges_and_ruling_out_needs_a_clear_photo():
     limits = Limits(match=8, unknown=4, false_match_rate=0.005)
     assert limits.identify(20, 1, on_skin=False, clear=True) == "review"
     assert limits.identify(1, 1, on_skin=True, clear=False) == "review"
+
+
+def test_more_photos_raise_the_limit_and_hide_no_rival(nose_model):
+    thresholds = nose_model.thresholds(NoseThresholds)
+    alone = Limits.of(thresholds, 800, 0.005)
+    together = alone.over(3, thresholds)
+    assert together.match == pytest.approx(Limits.of(thresholds, 2400, 0.005).match)
+    assert together.identify(alone.match + 3, alone.match, on_skin=True, clear=True) == "review"
