@@ -165,8 +165,13 @@ class FeatureExtractor:
             )
         return captures
 
-    def derive(self, stored: Sequence[tuple[bytes, bytes]]) -> list[Derived]:
-        """Rebuild derived data from stored (crop, picture) pairs."""
-        crops = [read_photo(crop) for crop, _ in stored]
+    def derive(self, stored_crops: Sequence[bytes]) -> list[Derived]:
+        crops = list(map(read_photo, stored_crops))
         prints = self.describer.describe(list(map(self.describer.view, crops)))
         return list(map(derived, prints, crops, strict=True))
+
+    def derive_imported(self, pairs: Sequence[tuple[bytes, bytes]]) -> list[Derived]:
+        """From an archive's (crop, picture) pairs. The pictures are only checked to be photos."""
+        for _, picture in pairs:
+            read_photo(picture, at_least=1)
+        return self.derive([crop for crop, _ in pairs])

@@ -69,7 +69,7 @@ class ArchivedClaims:
 
     def _describe(self, some: Sequence[StoredClaim]) -> list[_Described]:
         context = self._context
-        derived = context.extractor.derive(
+        derived = context.extractor.derive_imported(
             [(crop, whole) for whole, crop in map(self._images, some)]
         )
         vectors = (claim_vector(context, np.frombuffer(d.features, np.float16)) for d in derived)

@@ -281,7 +281,7 @@ class Registry:
                 return import_archive(
                     self.gallery,
                     Path(archive),
-                    lambda stored: list(map_chunks(context.extractor.derive, stored)),
+                    lambda stored: list(map_chunks(context.extractor.derive_imported, stored)),
                     progress,
                     ArchivedClaims(context, reader, restore_erased, progress).adding,
                     apply_removals=apply_removals,

@@ -21,9 +21,7 @@ def reindex(context: GalleryContext, progress: Progress, *, catching_up: bool = 
 
     def derive(ids: Sequence[int]) -> list[tuple[int, Derived] | None]:
         with gallery.snapshot():
-            present = {
-                i: (gallery.crop(i), gallery.picture(i)) for i in ids if gallery.has_photo(i)
-            }
+            present = {i: gallery.crop(i) for i in ids if gallery.has_photo(i)}
         derived = dict(zip(present, context.extractor.derive(list(present.values())), strict=True))
         return [(i, derived[i]) if i in derived else None for i in ids]
 

@@ -1,5 +1,6 @@
 import io
 import shutil
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -179,6 +180,18 @@ def test_an_imported_gallery_answers_as_the_original(registry, quick_nose_model)
     with Registry("copy.db", model=quick_nose_model) as copy:
         copy.import_from("all.zip")
         assert ranking(ask(copy, draw_nose(2, 2))) == ranking(ask(registry, draw_nose(2, 2)))
+
+
+def test_an_archive_whose_picture_is_no_photo_is_refused(registry, quick_nose_model):
+    registry.enroll("Bella", resize(draw_nose(1), 700, 700), cropped=True)
+    registry.export_to("all.zip")
+    with zipfile.ZipFile("all.zip") as whole, zipfile.ZipFile("bad.zip", "w") as bad:
+        for name in whole.namelist():
+            bad.writestr(name, b"no photo" if name.endswith(".jpg") else whole.read(name))
+    with Registry("copy.db", model=quick_nose_model) as copy:
+        with pytest.raises(petid.PetidError, match="not a photo"):
+            copy.import_from("bad.zip")
+        assert copy.gallery.count() == 0
 
 
 def test_verify_scores_every_readable_pair(quick_nose_model):
