@@ -95,6 +95,22 @@ def quick_nose_model(nose_model):
 
 
 @pytest.fixture(scope="session")
+def quick_looks_model():
+    """The bundled finder, and the small transformer at a small size to describe: 10× quicker."""
+    from dataclasses import replace
+
+    import petid
+    from petid.models.card import NetworkSpec
+    from petid.models.folder import Model, grouped
+
+    bundled = petid.open_model("looks", "bundled")
+    parts = bundled.card.networks["parts"]
+    networks = {"parts": parts, "looks": NetworkSpec("looks", 84, parts.backbone)}
+    card = replace(bundled.card, networks=networks, thresholds={"alike": 0.8})
+    return Model(card, grouped("parts", bundled.weights("parts")))
+
+
+@pytest.fixture(scope="session")
 def missing_program():
     return pytest.fail if os.environ.get("PETID_TEST_EVERYTHING") else pytest.skip
 

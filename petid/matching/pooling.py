@@ -51,10 +51,12 @@ def odd_ones(
     return [place for place in places if place not in main]
 
 
-def pool(rankings: Sequence[Ranking]) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
-    """Each dog's score over several photos, and which photo did best for it.
+def halfway(scores: NDArray) -> NDArray:
+    """Between the best row and the mean: a poor photo cannot sink a pet, nor one fluke lift it."""
+    return (scores.max(0) + scores.mean(0)) / 2
 
-    Halfway between the best and the mean: a poor photo cannot sink a dog, nor one fluke lift it.
-    """
+
+def pool(rankings: Sequence[Ranking]) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
+    """Each dog's score over several photos, and which photo did best for it."""
     scores = np.stack([ranking.scores for ranking in rankings])
-    return (scores.max(0) + scores.mean(0)) / 2, scores.argmax(0)
+    return halfway(scores), scores.argmax(0)

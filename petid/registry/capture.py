@@ -26,8 +26,8 @@ from petid.reasons import Reason
 from petid.registry.keeping import kept_pixels, time_taken
 from petid.store.gallery import Gallery
 from petid.store.records import Derived, NewPhoto
+from petid.traits.boxes import cut
 from petid.traits.nose.describe import Describer, Print
-from petid.traits.nose.inset import cut
 from petid.traits.nose.locate import NO_NOSE, SEARCHED_SIDE, Nose, NoseLocator
 from petid.traits.nose.quality import LEAST_SKIN, Quality, assess
 

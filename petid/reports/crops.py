@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from petid.atomic import replacing
 from petid.media.decode import encode_png, read_photo
-from petid.traits.nose.inset import cut
+from petid.traits.boxes import cut
 from petid.traits.nose.locate import Location
 
 _UNSAFE = re.compile(r"[^\w.-]+")

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from timm.models import VisionTransformer
 
 from petid.models.card import NetworkSpec
-from petid.models.networks import locator, nose, ridges, skin, species
+from petid.models.networks import locator, looks, nose, ridges, skin, species
 from petid.models.networks.base import Network
 
 KINDS: dict[str, Callable[[NetworkSpec, bool], Network]] = {
@@ -22,6 +22,8 @@ KINDS: dict[str, Callable[[NetworkSpec, bool], Network]] = {
     "skin": skin.SkinNet,
     "patches": locator.Patches,
     "locator": locator.Locator,
+    "parts": looks.PartsNet,
+    "looks": looks.LooksNet,
 }
 
 
@@ -34,6 +36,7 @@ def load_network(spec: NetworkSpec, weights: Mapping[str, NDArray]) -> Network:
     network = build_network(spec, pretrained=not spec.trained)
     state = {name: torch.tensor(array) for name, array in weights.items()}
     network.load_state_dict(state, strict=spec.trained)
+    network.fold()
     return network.eval()
 
 

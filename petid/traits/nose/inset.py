@@ -5,9 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from petid.media.decode import Pixels, shrink
-
-type Box = tuple[int, int, int, int]
-"""x0, y0, x1, y1 in pixels."""
+from petid.traits.boxes import Box, cut
 
 _SIDE = 480  # px at which a picture is examined
 _SAME_COLOUR = 7  # of 255; wider than JPEG's ripple on a flat page
@@ -15,10 +13,6 @@ _LEAST_RIM = 0.1  # share of the picture's rim from which a colour may be a page
 _LEAST_PHOTO = 0.04  # share of the picture
 _LEAST_SIDE = 48  # px; in less, a flat corner of fur passes for a page
 _NESTED = 3  # a mount inside a frame inside a page
-
-
-def cut(pixels: Pixels, box: Box) -> Pixels:
-    return pixels[box[1] : box[3], box[0] : box[2]]
 
 
 def _page(pixels: Pixels) -> NDArray[np.bool_]:

@@ -15,7 +15,8 @@ from petid.models.runtime import Runner
 from petid.parallel import map_each
 from petid.progress import Progress, silent
 from petid.reasons import Reason
-from petid.traits.nose.inset import Box, cut, find_inset
+from petid.traits.boxes import Box, cut
+from petid.traits.nose.inset import find_inset
 from petid.traits.nose.occlusion import Occlusion
 from petid.traits.nose.views import helpers_of
 from petid.traits.nose.windows import CLOSE_UP, Detection, Window, agreed, apart

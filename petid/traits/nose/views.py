@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from petid.media.decode import Pixels, resize
 from petid.models.catalog import open_model
 from petid.models.folder import Model
-from petid.traits.nose.inset import cut, find_inset
+from petid.traits.boxes import cut
+from petid.traits.nose.inset import find_inset
 from petid.traits.nose.occlusion import Occlusion
 from petid.traits.nose.ridges import SIDE
 

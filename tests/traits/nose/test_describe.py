@@ -3,8 +3,8 @@ import pytest
 
 import petid
 from petid.media.decode import read_photo, resize
+from petid.traits.boxes import cut
 from petid.traits.nose.describe import Describer
-from petid.traits.nose.inset import cut
 from petid.traits.nose.views import turn
 
 

@@ -1,0 +1,54 @@
+"""From a pet's outline to one vector of its looks, in which the background has no part."""
+
+import hashlib
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from petid.media.decode import Pixels, resize, shrink
+from petid.models.folder import Model
+from petid.models.projection import unit
+from petid.traits.boxes import Box, cut
+from petid.traits.looks.outline import Outline
+
+_METHOD = 1  # raise it when the code here makes other features, so that photos are described anew
+_BLANK = np.array([124, 116, 104], np.float32)  # which the backbones read as zero
+
+
+def _centred(cutout: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:
+    scale = size / max(cutout.shape[:2])
+    height, width = (max(1, round(side * scale)) for side in cutout.shape[:2])
+    top, left = (size - height) // 2, (size - width) // 2
+    view = np.zeros((size, size, 4), np.uint8)
+    view[top : top + height, left : left + width] = resize(shrink(cutout, size), width, height)
+    return view
+
+
+def cutouts(pixels: Pixels, outline: Outline, size: int) -> NDArray[np.uint8]:
+    """The head and the whole pet, as 2 × size × size × RGBA. Without a head, the whole twice."""
+    pet = cut(pixels, outline.box)
+    body = np.dstack([pet, cv2.resize(outline.mask, pet.shape[1::-1])])
+    corners = np.subtract(outline.head or outline.box, 2 * outline.box[:2])
+    head: Box = tuple(corners.tolist())
+    return np.stack([_centred(cut(body, head), size), _centred(body, size)])
+
+
+def on_blank(cutout: NDArray[np.uint8]) -> Pixels:
+    alpha = cutout[..., 3:] / np.float32(255)
+    return np.rint(_BLANK + alpha * (cutout[..., :3] - _BLANK)).astype(np.uint8)
+
+
+class LooksDescriber:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    @cached_property
+    def fingerprint(self) -> str:
+        made_by = repr([_METHOD, self.model.feature_fingerprint])
+        return hashlib.sha256(made_by.encode()).hexdigest()[:16]
+
+    def describe(self, pixels: Pixels, outline: Outline) -> NDArray[np.float16]:
+        views = cutouts(pixels, outline, self.model.card.networks["looks"].size)
+        return unit(unit(self.model.runner("looks")(on_blank(views))).ravel()).astype(np.float16)
