@@ -69,7 +69,7 @@ def read_photo(source: PhotoSource, at_least: int | None = None) -> Pixels:
         except OSError:
             if image.format != "JPEG":
                 raise
-        with _open_file(source) as file:
+        with open_file(source) as file:
             return _decode(Image.open(io.BytesIO(padded_jpeg(file.read()))), at_least)
 
 
@@ -101,7 +101,7 @@ def photo_digest(source: PhotoSource) -> str:
     """SHA-256 of the file's bytes, or of the pixels where there is no file."""
     if isinstance(source, Image.Image | np.ndarray):
         return hashlib.sha256(read_photo(source).data).hexdigest()
-    with _as_photo_errors(), _open_file(source) as file:
+    with as_photo_errors(), open_file(source) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
@@ -144,7 +144,7 @@ def _encode(pixels: Pixels, file_format: str, **options: int) -> bytes:
 
 
 @contextmanager
-def _as_photo_errors() -> Iterator[None]:
+def as_photo_errors() -> Iterator[None]:
     try:
         yield
     except PhotoError:
@@ -166,14 +166,14 @@ def _as_photo_errors() -> Iterator[None]:
 @contextmanager
 def _opened(source: PhotoSource) -> Iterator[Image.Image]:
     """Yield the image, within the limits and not yet decoded."""
-    with _as_photo_errors():
+    with as_photo_errors():
         if isinstance(source, np.ndarray):
             yield _from_array(source)
         elif isinstance(source, Image.Image):
             _check_size(*source.size)
             yield source
         else:
-            with _open_file(source) as file:
+            with open_file(source) as file:
                 image = _identify(file)
                 _check_size(*image.size)
                 yield image
@@ -205,7 +205,7 @@ def _formats_with_heic() -> tuple[str, ...]:
     return (*_FORMATS, "HEIF")
 
 
-def _open_file(source: str | os.PathLike[str] | bytes) -> io.BytesIO | io.BufferedReader:
+def open_file(source: str | os.PathLike[str] | bytes) -> io.BytesIO | io.BufferedReader:
     if isinstance(source, bytes):
         _check_length(len(source))
         return io.BytesIO(source)
