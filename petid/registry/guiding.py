@@ -11,14 +11,16 @@ from petid.registry.glancing import Glance, glance
 from petid.traits.nose.ridges import SIDE
 from petid.traits.nose.views import helpers_of
 
-_GOOD = 0.25  # quality score; under it, far fewer photos are named
+_GOOD = 0.3  # quality score; under it, far fewer photos are named
 _NEAR_ENOUGH = SIDE // 2  # px of nose
-_DIM = 45  # of 255; in less light a camera exposes for so long that no hand is steady enough
+_HIDDEN = 0.05  # share of the nose
+_DIM = 35  # of 255; in less light a camera exposes for so long that no hand is steady enough
 
 _READY = Reason("ready", "good: hold it there")
 _CLOSER = Reason("closer", "move closer")
 _STEADIER = Reason("steadier", "hold steadier, and let the camera focus")
 _MORE_LIGHT = Reason("more_light", "more light: turn the dog towards a window or a lamp")
+_CLEAR_VIEW = Reason("covered", "get a clear view: aim through a gap in the wire")
 _ONE_DOG = Reason("several_dogs", "one dog at a time")
 _AIM = Reason("aim", "point the camera at the dog's nose, and move closer")
 
@@ -54,6 +56,6 @@ def _advice(seen: Glance, pixels: Pixels) -> Reason:
         return _READY
     if quality.brightness < _DIM:
         return _MORE_LIGHT
-    if quality.covered > PARTLY_COVERED:
+    if quality.covered > _HIDDEN:
         return _CLEAR_VIEW
     return faults.get("glare") or (_CLOSER if quality.width < SIDE * 3 // 4 else _STEADIER)

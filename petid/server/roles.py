@@ -15,6 +15,7 @@ _ROUTES: dict[Role, tuple[str, ...]] = {
         r"(GET|POST) /gradio_api/.+",
         rf"GET (/gallery|{_PET}|/models|/account)",
         r"POST /(uploads/(missing|crops)|identify/report|compare/report|species/table)",
+        r"POST /camera/advice",
     ),
     "staff": (
         rf"GET /v1/(pets/{_PART}/history|claims|claims/{_PART}|claims/{_PART}/report)",

@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 
 from petid.errors import PetidError, UnavailableError
-from petid.ui import files
+from petid.ui import camera, files
 from petid.ui.api import add_endpoints
 from petid.ui.render import STATIC
 from petid.ui.replies import refusal
@@ -52,7 +52,7 @@ def add_pages(app: FastAPI, workspace: Workspace) -> None:
     """The plain pages, and all that changes the gallery."""
     app.state.workspace = workspace
     tabs = (identify, enrol, gallery, record, joining, transfer, compare, audit, species, models)
-    for part in (files, account, claim, *tabs):
+    for part in (files, camera, account, claim, *tabs):
         app.include_router(part.router, include_in_schema=False)
     app.mount("/ui", StaticFiles(directory=STATIC))
     app.exception_handler(PetidError)(_refuse)

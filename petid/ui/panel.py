@@ -36,9 +36,15 @@ def masthead(tab: str) -> None:
     _html(render("masthead", tab=tab))
 
 
-def photo_box(tab: str, name: str, label: str, *, several: bool = True, clear: str = "") -> None:
+def photo_box(
+    tab: str, name: str, label: str, *, several: bool = True, clear: str = "", guided: bool = True
+) -> None:
     keep = f"{tab}-{name}"
-    _html(render("box", name=name, keep=keep, label=label, several=several, clear=clear))
+    _html(
+        render(
+            "box", name=name, keep=keep, label=label, several=several, clear=clear, guided=guided
+        )
+    )
 
 
 def answer_panel(answer: Callable[[Question], str]) -> None:

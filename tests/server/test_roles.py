@@ -10,8 +10,8 @@ from gradio_client import Client, handle_file
 
 from petid import Record
 from petid.server import guessing
+from petid.ui import camera, tabs
 from petid.ui import files as file_routes
-from petid.ui import tabs
 
 ROLES = ("nobody", "viewer", "staff", "admin")
 LEAST = {
@@ -24,6 +24,7 @@ LEAST = {
         POST /gradio_api/call/score,
         GET /gallery, GET /gallery/1, GET /photos/1, GET /photos/1/small, GET /uploads/1/1,
         POST /uploads/missing, POST /uploads/crops, GET /downloads/1/1, GET /jobs/1, GET /models,
+        POST /camera/advice,
         POST /identify/report, POST /compare/report, POST /species/table, GET /account""",
     "staff": """
         POST /v1/pets, PATCH /v1/pets/1, POST /v1/pets/1/photos, GET /v1/pets/1/history,
@@ -49,7 +50,7 @@ def test_the_table_has_every_route(service):
     modules = [
         import_module(f"{tabs.__name__}.{m.name}") for m in pkgutil.iter_modules(tabs.__path__)
     ]
-    pages = [route for module in (file_routes, *modules) for route in module.router.routes]
+    pages = [route for module in (file_routes, camera, *modules) for route in module.router.routes]
     api = service.nobody.get("/openapi.json").json()["paths"]
     found = [f"{method} {route.path}" for route in pages for method in route.methods]
     found += [f"{method.upper()} {path}" for path in api for method in api[path]]

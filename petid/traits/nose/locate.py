@@ -58,14 +58,19 @@ class NoseLocator:
     """Looks at the whole photo, ever larger until a nose shows, then closely at each find."""
 
     def __init__(
-        self, run: Runner, thresholds: LocatorThresholds, occlusion: Runner | None = None
+        self,
+        run: Runner,
+        thresholds: LocatorThresholds,
+        occlusion: Runner | None = None,
+        distant: bool = True,
     ) -> None:
+        self._scenes = _SCENES if distant else _SCENES[:1]
         self._run, self._thresholds, self._occlusion = run, thresholds, occlusion
 
     @classmethod
-    def of(cls, model: Model, occlusion: Runner | None = None) -> NoseLocator:
+    def of(cls, model: Model, occlusion: Runner | None = None, distant: bool = True) -> NoseLocator:
         """With an occlusion network, it looks through wire and lettering."""
-        return cls(model.runner("locator"), model.thresholds(LocatorThresholds), occlusion)
+        return cls(model.runner("locator"), model.thresholds(LocatorThresholds), occlusion, distant)
 
     def _look(self, window: Window) -> list[Detection]:
         return window.detections(self._run(window.view()[None])[0])
@@ -99,7 +104,7 @@ class NoseLocator:
         return occlusion.painted_out(pixels) if occlusion.in_the_way else pixels
 
     def _scene(self, pixels: Pixels, found: list[Detection]) -> list[Detection]:
-        for longest in _SCENES:
+        for longest in self._scenes:
             if _any_above(found, _SURE):
                 break
             guesses = self._look(Window.whole(pixels, longest))

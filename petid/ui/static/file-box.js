@@ -2,7 +2,7 @@
 //
 // The browser holds them. The server's copies are a cache, which `uploads()` refills when a
 // restart or the hourly sweep has emptied it. The box fires "files" at each change.
-import { Camera } from "./camera.js";
+import { Camera, photoOf } from "./camera.js";
 import { kept, notice, request } from "./server.js";
 
 const MOST_TILES = 12;
@@ -37,6 +37,10 @@ class FileBox extends HTMLElement {
     this.addEventListener("click", (event) => actions[event.target.dataset.does]?.());
     this.#items = kept.get(this.#key) ?? [];
     this.#draw();
+  }
+
+  disconnectedCallback() {
+    this.#camera.close();
   }
 
   get #key() {
@@ -158,16 +162,16 @@ class FileBox extends HTMLElement {
 
   async #film() {
     try {
-      await this.#camera.open();
-      this.querySelector("[data-does=shoot]").focus();
+      await this.#camera.open((frame) => this.#shoot(frame));
+      this.querySelector("[data-does=shoot]").focus({ preventScroll: true });
     } catch {
       this.#say(notice("bad", "The camera did not open. Allow it in the browser, or choose a file."));
     }
   }
 
-  async #shoot() {
-    this.add([await this.#camera.shot()]);
+  async #shoot(frame = this.#camera.frame()) {
     this.#camera.close();
+    this.add([await photoOf(frame)]);
     this.querySelector("[data-does=film]").focus();
   }
 }

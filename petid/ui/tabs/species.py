@@ -27,7 +27,7 @@ def build(workspace: Workspace) -> None:
     masthead("Cat or dog")
     with gr.Row():
         with gr.Column(scale=1, min_width=280):
-            photo_box("species", "photos", "One photo or many", clear="Start again")
+            photo_box("species", "photos", "One photo or many", clear="Start again", guided=False)
         with gr.Column(scale=2, min_width=300):
             answer_panel(partial(_look, workspace))
 
