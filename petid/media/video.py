@@ -119,7 +119,8 @@ def _index(file: File) -> _Index:
             raise PhotoError("the file has no picture, or is damaged; save the video as MP4")
         size = int(video.get(cv2.CAP_PROP_FRAME_WIDTH)), int(video.get(cv2.CAP_PROP_FRAME_HEIGHT))
         _check_size(*size)
-        times, keyframes = [], []
+        times: list[float] = []
+        keyframes: list[int] = []
         while video.grab():  # a browser's recording does not state its length
             if video.get(cv2.CAP_PROP_LRF_HAS_KEY_FRAME):
                 keyframes.append(len(times))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from petid.media.decode import Pixels, shrink
 from petid.models.folder import Model
-from petid.traits.nose.inset import cut
+from petid.traits.boxes import cut
 from petid.traits.nose.locate import SEARCHED_SIDE, Nose, NoseLocator
 from petid.traits.nose.quality import LEAST_SKIN, Quality, assess
 from petid.traits.nose.ridges import SIDE

@@ -38,7 +38,7 @@ def test_the_one_sharp_frame_is_found_whole_or_in_runs(name, monkeypatch, capfd)
     whole = sharpest(CLIPS / name)
     assert whole.seconds == pytest.approx(28 / 12, abs=0.01)
     assert whole.pixels.shape == (72, 128, 3)
-    assert whole.pixels[60, 5].argmax() == 0  # the pattern starts with a red bar
+    assert whole.pixels[:, :16].mean((0, 1)).argmax() == 0  # the pattern starts with a red bar
 
     monkeypatch.setattr(video, "_DECODED_PIXELS", 45 * 128 * 72)
     if "open-gop" not in name:
@@ -91,12 +91,16 @@ def test_what_was_trimmed_off_is_not_seen(monkeypatch, affordable):
     assert sharpest(CLIPS / "trimmed.mp4").sharpness < sharp / 2
 
 
-def test_a_video_is_known_by_content_and_its_name_means_nothing(tmp_path, samples):
+def test_a_video_is_known_by_content_and_its_name_means_nothing(tmp_path):
     for name in ("clip.jpg", "frame%03d.mp4", "concat:a|b.mp4", "é 狗.MOV"):
         Path(name).write_bytes((CLIPS / "h264.mp4").read_bytes())
         assert is_video(name) and sharpest(name).pixels.shape == (72, 128, 3)
-    photos = [encode_jpeg(draw_nose(1)), draw_nose(1), *(samples / "formats").iterdir()]
+    photos = [encode_jpeg(draw_nose(1)), draw_nose(1)]
     assert not any(map(is_video, [*photos, tmp_path, tmp_path / "absent.mp4"]))
+
+
+def test_heic_and_avif_are_no_videos(samples):
+    assert not any(map(is_video, (samples / "formats").iterdir()))
 
 
 def test_a_playlist_leads_to_no_other_file(tmp_path):

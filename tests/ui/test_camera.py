@@ -11,7 +11,7 @@ from tests.ui.visitor import PHONE
 
 
 @pytest.fixture
-def show(camera_feed):
+def show(camera_feed, app):
     """Chromium reads the file anew each time that the camera opens."""
     before = camera_feed.read_bytes()
 
@@ -22,6 +22,8 @@ def show(camera_feed):
 
     yield write
     camera_feed.write_bytes(before)
+    for shot in app.site.shared.glob("*/camera-*.jpg"):
+        shot.unlink()
 
 
 def test_a_phone_boxes_the_nose_advises_and_takes_the_sharp_frame(app, visitor, enrol, show):
