@@ -51,6 +51,11 @@ def inspect(file: File) -> Track | None:
     return None
 
 
+def marks_a_still(file: File) -> bool:
+    start, end = _children(file, (0, file.seek(0, io.SEEK_END))).get(b"moov", (0, 0))
+    return b"com.apple.quicktime.still-image-time" in _read(file, start, min(end - start, 2**20))
+
+
 def _read(file: File, start: int, length: int) -> bytes:
     file.seek(start)
     return file.read(length)

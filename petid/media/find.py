@@ -1,4 +1,4 @@
-"""Turn the files and folders that a user names into a list of photos."""
+"""Turn the files and folders that a user names into a list of photos and videos."""
 
 import glob
 import os
@@ -13,12 +13,15 @@ from natsort import natsort_keygen, ns
 
 from petid.errors import InputError
 from petid.media.decode import RAW_SUFFIXES, PhotoSource
+from petid.media.video import VIDEO_SUFFIXES, is_live_photo
 
 _READABLE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif"),
     *(".heic", ".heif", ".hif", ".tif", ".tiff", ".bmp", ".gif"),
 )
 PHOTO_SUFFIXES = (*_READABLE_SUFFIXES, *RAW_SUFFIXES)  # a raw file is found, to be refused by name
+MEDIA_SUFFIXES = (*PHOTO_SUFFIXES, *VIDEO_SUFFIXES)
+_TWIN_SUFFIXES = (*RAW_SUFFIXES, *VIDEO_SUFFIXES)
 # What archivers, file servers and operating systems leave behind; dot names are skipped too.
 _CLUTTER = {
     *("__macosx", "network trash folder", "temporary items", "lost+found"),
@@ -33,7 +36,7 @@ natural_key = lru_cache(maxsize=256)(natsort_keygen(alg=ns.IGNORECASE))
 """Sort key for text that puts 2 before 10; cached because folder names repeat in every path."""
 
 
-def find_photos(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+def find_photos(paths: Iterable[str | os.PathLike[str]], *, videos: bool = False) -> list[Path]:
     """Every photo in these files and folders, once, in natural order.
 
     Folders are searched at any depth, by extension. A file named outright is always taken.
@@ -41,15 +44,15 @@ def find_photos(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     given = [_existing(path) for pattern in paths for path in _expanded(pattern)]
     found: dict[str, Path] = {}
     for path in given:
-        for real, photo in _walk(path) if path.is_dir() else [(os.path.realpath(path), path)]:
+        for real, photo in _walk(path, videos) if path.is_dir() else [(os.path.realpath(path), path)]:
             found.setdefault(real, photo)
     if not found:
-        raise _no_photos(given)
+        raise _no_photos(given, videos)
     return sorted(found.values(), key=_path_order)
 
 
 def gather(sources: PhotoSource | Iterable[PhotoSource]) -> list[PhotoSource]:
-    """One source or many as a list in the caller's order, each folder giving way to its photos."""
+    """One source or many as a list in the caller's order, each folder giving way to its files."""
     if isinstance(sources, str | bytes | np.ndarray) or not isinstance(sources, Iterable):
         sources = [sources]
     gathered: list[PhotoSource] = []
@@ -57,20 +60,20 @@ def gather(sources: PhotoSource | Iterable[PhotoSource]) -> list[PhotoSource]:
     for source in sources:
         if isinstance(source, str | os.PathLike) and (path := _existing(source)).is_dir():
             folders.append(path)
-            gathered += photos_in(path)
+            gathered += photos_in(path, videos=True)
         else:
             gathered.append(source)
     if folders and not gathered:
-        raise _no_photos(folders)
+        raise _no_photos(folders, videos=True)
     return gathered
 
 
-def photos_in(folder: Path) -> list[Path]:
+def photos_in(folder: Path, *, videos: bool = False) -> list[Path]:
     """The photos under one folder, in natural order; there may be none."""
-    return sorted((photo for _, photo in _walk(folder)), key=_path_order)
+    return sorted((photo for _, photo in _walk(folder, videos)), key=_path_order)
 
 
-def _walk(root: Path) -> Iterator[tuple[str, Path]]:
+def _walk(root: Path, videos: bool) -> Iterator[tuple[str, Path]]:
     """Yield the real location and the path of each photo under `root`."""
     visited = {str(above) for above in root.resolve().parents}  # a link upwards is a loop too
     folders = deque([root])
@@ -86,7 +89,7 @@ def _walk(root: Path) -> Iterator[tuple[str, Path]]:
             if os.path.isdir(entry) if is_link else entry.is_dir():  # noqa: PTH112
                 # Links wait, so that a folder is found under its own name where it has one.
                 (folders.append if is_link else folders.appendleft)(folder / entry.name)
-            elif entry.name.lower().endswith(PHOTO_SUFFIXES):
+            elif entry.name.lower().endswith(MEDIA_SUFFIXES if videos else PHOTO_SUFFIXES):
                 real = os.path.realpath(entry) if is_link else real_folder + os.sep + entry.name
                 yield real, folder / entry.name
 
@@ -97,13 +100,14 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
             wanted = [e for e in entries if e.name[0] != "." and e.name.lower() not in _CLUTTER]
     except OSError as error:
         raise InputError(f"cannot list {folder}: {error.strerror}; check the folder") from error
-    # A camera may write each shot twice, and the raw twin adds nothing.
+    # A camera may write each shot twice, and the raw or moving twin adds nothing.
     names = [entry.name.lower() for entry in wanted]
     shots = {name.rpartition(".")[0] for name in names if name.endswith(_READABLE_SUFFIXES)}
     wanted = [
         entry
         for entry, name in zip(wanted, names, strict=True)
-        if not (name.endswith(RAW_SUFFIXES) and name.rpartition(".")[0] in shots)
+        if not (name.endswith(_TWIN_SUFFIXES) and name.rpartition(".")[0] in shots)
+        or (name.endswith(VIDEO_SUFFIXES) and not is_live_photo(Path(entry)))
     ]
     return sorted(wanted, key=lambda entry: (entry.is_symlink(), entry.name))
 
@@ -133,8 +137,9 @@ def _existing(given: str | os.PathLike[str]) -> Path:
     return path
 
 
-def _no_photos(places: list[Path]) -> InputError:
+def _no_photos(places: list[Path], videos: bool) -> InputError:
     where = f"in {', '.join(map(str, places))}" if places else "were given"
     return InputError(
         f"no photos {where}; expected JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP or GIF files"
+        + ", or MP4, MOV or WebM videos" * videos
     )

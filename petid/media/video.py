@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, groupby
 from typing import cast
 
@@ -14,11 +15,13 @@ import numpy as np
 from petid.errors import PhotoError
 from petid.media import containers, runs
 from petid.media.containers import DAMAGED, File, Track
-from petid.media.decode import PhotoSource, Pixels, as_photo_errors, open_file, resize
+from petid.media.decode import PhotoSource, Pixels, as_photo_errors, open_file, photo_size, resize, shrink
 from petid.parallel import cores, in_worker
 
 type VideoSource = str | os.PathLike[str] | bytes
 
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".3gp")
+_UNREAD_SUFFIXES = (".avi", ".wmv", ".mpg", ".mpeg", ".mts")
 MAX_SECONDS = 120
 MAX_BYTES = 500 * 2**20
 MAX_PIXELS = 4096 * 2304  # 4K
@@ -29,6 +32,7 @@ _STRETCHES, _DECODED_PIXELS = 8, 200_000_000
 _USUAL_SECONDS, _MOST_EFFORT = 10, 3
 _MOST_LOOKED_AT = 1200  # frames
 _JUDGED_SIDE = 960  # px at most, at which sharpness is judged
+_THUMBNAIL = 64  # px
 _TURNS = {1: cv2.ROTATE_90_CLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 # A video either reads or raises PhotoError; the decoders' own remarks are noise.
@@ -42,6 +46,10 @@ class Frame:
     seconds: float  # from the start
     pixels: Pixels = field(repr=False)
     sharpness: float  # in no unit; it compares frames of one video
+
+    @cached_property
+    def thumbnail(self) -> Pixels:
+        return resize(shrink(self.pixels, 4 * _THUMBNAIL), _THUMBNAIL, _THUMBNAIL)
 
 
 @dataclass(frozen=True)
@@ -61,10 +69,25 @@ class _RunError(Exception):
 
 
 def is_video(source: PhotoSource) -> bool:
-    """By its content. What cannot be opened is left for the photo reader to report."""
-    if isinstance(source, str | os.PathLike | bytes):
-        with suppress(PhotoError, OSError, ValueError), open_file(source) as file:
-            return containers.starts_a_video(file.read(containers.HEAD))
+    """By its content. A name counts only for a file that is no photo, so that its error fits."""
+    if not isinstance(source, str | os.PathLike | bytes):
+        return False
+    with suppress(PhotoError), as_photo_errors(), open_file(source) as file:
+        if containers.starts_a_video(file.read(containers.HEAD)):
+            return True
+    if isinstance(source, bytes):
+        return False
+    if not os.fspath(source).lower().endswith(VIDEO_SUFFIXES + _UNREAD_SUFFIXES):
+        return False
+    with suppress(PhotoError):
+        return not photo_size(source)
+    return True
+
+
+def is_live_photo(path: os.PathLike[str]) -> bool:
+    """Whether this is the few seconds that an iPhone films around a photo."""
+    with suppress(PhotoError), as_photo_errors(), open_file(path) as file:
+        return containers.marks_a_still(file)
     return False
 
 
@@ -110,7 +133,7 @@ def _opened(file: File, *, packets: bool = False) -> Iterator[cv2.VideoCapture]:
 
 def _index(file: File) -> _Index:
     if not containers.starts_a_video(file.read(containers.HEAD)):
-        raise PhotoError("not an MP4, MOV or WebM video")
+        raise PhotoError("not an MP4, MOV or WebM video, or damaged; save it as MP4")
     if file.seek(0, io.SEEK_END) > MAX_BYTES:
         raise PhotoError(f"the video is larger than {MAX_BYTES // 2**20} MB; trim it")
     track = containers.inspect(file)
