@@ -36,7 +36,7 @@ def locate(
     from petid.reports.rows import LOCATE_COLUMNS, Row, locate_rows
     from petid.traits.nose import locate as locating
 
-    photos = find_photos(paths)
+    photos = find_photos(paths, videos=True)
     outputs = Outputs.choose(csv, output, "noses.csv", inputs=photos)
     if save_crops:
         check_writable(save_crops / "nose.png")

@@ -32,14 +32,14 @@ def _is_same(target: Path, other: Path) -> bool:
 
 def _is_irreplaceable(target: Path) -> bool:
     """`-o *.jpg`, or a gallery that this command does not open, is a slip all the same."""
-    from petid.media.find import PHOTO_SUFFIXES
+    from petid.media.find import MEDIA_SUFFIXES
     from petid.models.folder import CARD, WEIGHTS
 
     with suppress(OSError), target.open("rb") as file:
         if file.read(16) == b"SQLite format 3\0":
             return True
     return target.name in (CARD, WEIGHTS) or target.name.lower().endswith(
-        (*PHOTO_SUFFIXES, "-wal", "-shm")
+        (*MEDIA_SUFFIXES, "-wal", "-shm")
     )
 
 

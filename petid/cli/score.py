@@ -35,7 +35,7 @@ def score(
     from petid.reports.rows import SCORE_COLUMNS, score_row
     from petid.species import cascade
 
-    photos = find_photos(paths)
+    photos = find_photos(paths, videos=not kaggle)
     outputs = Outputs.choose(csv or kaggle, output, "scores.csv", inputs=photos)
     in_use = use_model("catdog", model)
     failed = 0

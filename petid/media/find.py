@@ -44,7 +44,9 @@ def find_photos(paths: Iterable[str | os.PathLike[str]], *, videos: bool = False
     given = [_existing(path) for pattern in paths for path in _expanded(pattern)]
     found: dict[str, Path] = {}
     for path in given:
-        for real, photo in _walk(path, videos) if path.is_dir() else [(os.path.realpath(path), path)]:
+        for real, photo in (
+            _walk(path, videos) if path.is_dir() else [(os.path.realpath(path), path)]
+        ):
             found.setdefault(real, photo)
     if not found:
         raise _no_photos(given, videos)

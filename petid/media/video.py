@@ -15,7 +15,15 @@ import numpy as np
 from petid.errors import PhotoError
 from petid.media import containers, runs
 from petid.media.containers import DAMAGED, File, Track
-from petid.media.decode import PhotoSource, Pixels, as_photo_errors, open_file, photo_size, resize, shrink
+from petid.media.decode import (
+    PhotoSource,
+    Pixels,
+    as_photo_errors,
+    open_file,
+    photo_size,
+    resize,
+    shrink,
+)
 from petid.parallel import cores, in_worker
 
 type VideoSource = str | os.PathLike[str] | bytes

@@ -18,7 +18,7 @@ from petid.traits.nose.quality import Quality
 MOST_FRAMES = 3
 _WORTH_KEEPING = 0.6  # of the best frame's merit
 _HEAD_SIDE = 160  # px at which heads are compared, so that a distant one counts as soft
-_SAME_PICTURE = 1.0  # mean difference of two thumbnails, out of 255
+_SAME_PICTURE = 6  # greatest difference of two thumbnails, out of 255
 
 
 class _Shows(IntEnum):
@@ -80,4 +80,4 @@ def _best_of(rated: Sequence[_Rated]) -> list[_Rated]:
 
 
 def _is_repeat(first: Frame, second: Frame) -> bool:
-    return float(cv2.absdiff(first.thumbnail, second.thumbnail).mean()) < _SAME_PICTURE
+    return cv2.norm(first.thumbnail, second.thumbnail, cv2.NORM_INF) <= _SAME_PICTURE

@@ -24,7 +24,7 @@ class CropFolder:
         """Cut each nose from the photo at full resolution."""
         if not location.noses:
             return []
-        pixels = read_photo(photo)
+        pixels = read_photo(photo) if location.frame is None else location.frame
         stem = _UNSAFE.sub("_", PurePosixPath(location.photo).stem).lstrip(".-")[:_LONGEST_STEM]
         return [
             self._store(stem or "photo", encode_png(cut(pixels, nose.box)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from petid.models.head import head_logits
 from petid.parallel import map_chunks
 from petid.progress import Progress, silent
 from petid.species.thresholds import NeitherThresholds, ScreenThresholds, StageThresholds
+from petid.species.videos import with_videos
 
 SUREST = 7.6  # logit of 0.9995: about one public label in 2,000 is itself wrong
 _SEEN_A_PET = 0.5  # a rare breed is unlike the prototypes, but ImageNet knows it
@@ -137,4 +139,5 @@ def score(
 ) -> Iterator[Score]:
     """Score photos or folders; one result a photo, in order, as they are ready."""
     named = [(photo_name(source, index), source) for index, source in enumerate(gather(photos))]
-    return map_chunks(Cascade(open_model("catdog", model)).score, named, "Scoring", progress)
+    work = partial(with_videos, Cascade(open_model("catdog", model)).score)
+    return map_chunks(work, named, "Scoring", progress)

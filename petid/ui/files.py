@@ -6,6 +6,7 @@ from fastapi import APIRouter, Body, HTTPException, Path
 from fastapi.responses import FileResponse, Response
 
 from petid.media.decode import encode_jpeg, read_photo, shrink
+from petid.media.video import is_video, sharpest_frames
 from petid.ui.replies import Reply, shown
 from petid.ui.visits import Files, PhotoId, Visit
 
@@ -30,7 +31,8 @@ def thumbnail(workspace: Visit, photo_id: PhotoId) -> Response:
 @router.get("/uploads/{folder}/{name}")
 def upload_thumbnail(workspace: Visit, folder: str, name: str) -> Response:
     [path] = workspace.uploads.paths([f"{folder}/{name}"])
-    return _jpeg(encode_jpeg(shrink(read_photo(path, at_least=_TILE), _TILE)))
+    pixels = next(sharpest_frames(path)).pixels if is_video(path) else read_photo(path, _TILE)
+    return _jpeg(encode_jpeg(shrink(pixels, _TILE)))
 
 
 @router.post("/uploads/missing")

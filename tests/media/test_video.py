@@ -8,6 +8,7 @@ from petid.datasets.drawn import draw_nose
 from petid.errors import PhotoError
 from petid.media import video
 from petid.media.decode import encode_jpeg
+from petid.media.find import find_photos
 from petid.media.runs import plan_runs
 from petid.media.video import is_video, sharpest_frames
 from tests.filming import shaky, with_matrix, write_clip
@@ -145,3 +146,16 @@ def test_damage_gives_frames_or_an_error_and_no_noise(name, monkeypatch, capfd):
         except PhotoError as error:
             assert "video" in str(error) or "picture" in str(error)
     assert capfd.readouterr().err == ""
+
+
+def test_a_folder_gives_its_videos_but_not_a_live_photos_moving_half(tmp_path):
+    clip = (CLIPS / "hevc-10-bit.mov").read_bytes()
+    key, at = b"com.apple.quicktime.still-image-time", clip.rindex(b"moov") - 4
+    grown = (len(clip) - at + 8 + len(key)).to_bytes(4)
+    live = clip[:at] + grown + clip[at + 4 :] + (8 + len(key)).to_bytes(4) + b"free" + key
+    files = {"IMG_1.HEIC": b"", "IMG_1.MOV": live, "IMG_2.MOV": live, "a.jpg": b"", "a.mov": clip}
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    found = [path.name for path in find_photos([tmp_path], videos=True)]
+    assert found == ["a.jpg", "a.mov", "IMG_1.HEIC", "IMG_2.MOV"]
+    assert [path.name for path in find_photos([tmp_path])] == ["a.jpg", "IMG_1.HEIC"]

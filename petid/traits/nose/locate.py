@@ -1,14 +1,15 @@
 """Find dogs' noses in a photo, at any distance, and cut them out."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from petid.errors import PhotoError
-from petid.media.decode import PhotoSource, Pixels, photo_name, read_photo, shrink
+from petid.media.decode import PhotoSource, Pixels, photo_name, read_photo, resize, shrink
 from petid.media.find import gather
+from petid.media.video import Frame, is_video, sharpest_frames, sharpness
 from petid.models.catalog import ModelChoice, open_model
 from petid.models.folder import Model
 from petid.models.runtime import Runner
@@ -19,7 +20,7 @@ from petid.traits.boxes import Box, cut
 from petid.traits.nose.inset import find_inset
 from petid.traits.nose.occlusion import Occlusion
 from petid.traits.nose.views import helpers_of
-from petid.traits.nose.windows import CLOSE_UP, Detection, Window, agreed, apart
+from petid.traits.nose.windows import CLOSE_UP, NEAR, Detection, Window, agreed, apart
 
 SEARCHED_SIDE = 1280  # px to which a photo is reduced first
 _SCENES = (224, 392)  # px; the larger only if the smaller shows no sure nose
@@ -183,12 +184,22 @@ def _square(centre: NDArray, side: float, within: NDArray, seen: Detection) -> N
 
 @dataclass(frozen=True)
 class Location:
-    """The noses in one photo, surest first. `reason` says why there are none."""
+    """The noses in one photo, surest first. `reason` says why there are none, or in which
+    frame of a video they are.
+    """
 
     photo: str
     noses: tuple[Nose, ...] = ()
     reason: str = ""
     failed: bool = False  # the photo could not be read
+    frame: Pixels | None = field(default=None, repr=False, compare=False)  # of a video
+
+
+def _detail(location: Location) -> float:
+    if location.frame is None:
+        return -1
+    nose = location.noses[0]
+    return nose.confidence * sharpness(resize(cut(location.frame, nose.box), NEAR, NEAR))
 
 
 def locate(
@@ -201,15 +212,24 @@ def locate(
     model = open_model("locator", model)
     locator = NoseLocator.of(model, helpers_of(model).runner("occlusion"))
 
+    def noses_in(pixels: Pixels) -> tuple[Nose, ...]:
+        size = pixels.shape[1], pixels.shape[0]
+        return tuple(locator.find(shrink(pixels, SEARCHED_SIDE), size))
+
+    def in_frame(name: str, frame: Frame) -> Location:
+        if not (noses := noses_in(frame.pixels)):
+            return Location(name, reason=NO_NOSE)
+        at = Reason("in_frame", "in the frame at {seconds:.2f} s", seconds=frame.seconds)
+        return Location(name, noses, at, frame=frame.pixels)
+
     def search(numbered: tuple[int, PhotoSource]) -> Location:
         name = photo_name(numbered[1], numbered[0])
         try:
-            pixels = read_photo(numbered[1])
+            if is_video(numbered[1]):
+                return max((in_frame(name, f) for f in sharpest_frames(numbered[1])), key=_detail)
+            noses = noses_in(read_photo(numbered[1]))
         except PhotoError as error:
             return Location(name, reason=str(error), failed=True)
-        noses = tuple(
-            locator.find(shrink(pixels, SEARCHED_SIDE), (pixels.shape[1], pixels.shape[0]))
-        )
         return Location(name, noses, "" if noses else NO_NOSE)
 
     return map_each(search, sources, "Finding noses", progress)
