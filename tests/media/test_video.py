@@ -97,7 +97,8 @@ def test_a_video_is_known_by_content_and_its_name_means_nothing(tmp_path):
         Path(name).write_bytes((CLIPS / "h264.mp4").read_bytes())
         assert is_video(name) and sharpest(name).pixels.shape == (72, 128, 3)
     photos = [encode_jpeg(draw_nose(1)), draw_nose(1)]
-    assert not any(map(is_video, [*photos, tmp_path, tmp_path / "absent.mp4"]))
+    assert not any(map(is_video, [*photos, tmp_path, tmp_path / "absent.jpg"]))
+    assert refusal(tmp_path / "absent.mp4") == "no such file"
 
 
 def test_heic_and_avif_are_no_videos(samples):
