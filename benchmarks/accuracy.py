@@ -37,10 +37,10 @@ def _load(track: Path, registry: petid.Registry) -> tuple[Known, dict[str, Captu
         truth = {row["photo"]: row["dog"] for row in csv.DictReader(file)}
     enrolled: Known = {}
     for capture in registry.capture(track / "gallery"):
-        if capture.usable:
+        if capture.nose_usable:
             enrolled.setdefault(Path(capture.photo).parent.name, []).append(capture)
     asked = [(truth[Path(c.photo).name], c) for c in registry.capture(track / "queries")]
-    asked = [(dog, capture) for dog, capture in asked if capture.usable]
+    asked = [(dog, capture) for dog, capture in asked if capture.nose_usable]
     return (
         enrolled,
         {dog: c for dog, c in asked if dog in enrolled},

@@ -31,7 +31,7 @@ def pad(place: str, dogs: int) -> None:
         *_, signature, vector = gallery.derived.members()[0]
         first = gallery.derived.newest_photo_id() + 1
         blank = dict.fromkeys(("source", "added", "taken"), "") | dict.fromkeys(
-            ("x0", "y0", "x1", "y1"), 0
+            ("x0", "y0", "x1", "y1"), 1
         )
         for ids in batched(range(first, first + dogs), 5000, strict=False):
             pets = writes.add_pets(database, [{"name": f"Padding {each}"} for each in ids])

@@ -91,7 +91,7 @@ def petid(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Tell cats from dogs, and tell which dog from its nose print.
+    """Tell cats from dogs, name a dog by its nose print, and find a pet by its looks.
 
     Exit code 0: all done; 1: finished, but some inputs failed; 2: could not run.
 
@@ -108,7 +108,9 @@ for command in (
     app.command(cls=RunsNetworks)(command)
 for entry in (each for group in (gallery, claim, user) for each in group.app.registered_commands):
     name = entry.name or getattr(entry.callback, "__name__", "")
-    entry.cls = RunsNetworks if name in ("audit", "import", "reindex") else Command
+    entry.cls = (
+        RunsNetworks if name in ("audit", "import", "reindex", "lost_and_found") else Command
+    )
 app.add_typer(gallery.app, name="gallery")
 app.add_typer(claim.app, name="claims")
 app.add_typer(user.app, name="user")

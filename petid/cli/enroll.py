@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from petid.cli.fields import Details, Species, Status, StatusDate, read_details
-from petid.cli.messages import SOME_FAILED, announce_registry, counted, say
+from petid.cli.fields import Details, SeenAs, Status, StatusDate, Which, read_details
+from petid.cli.messages import SOME_FAILED, announce_registry, counted, counted_pets, say
 from petid.cli.meter import meter
 from petid.cli.options import Cropped, GalleryFile, ModelFolder
 from petid.cli.outputs import Outputs
@@ -19,20 +19,20 @@ if TYPE_CHECKING:
 
 
 def enroll(
-    name: Annotated[str | None, Argument(metavar="NAME", help="The dog's name.")] = None,
+    name: Annotated[str | None, Argument(metavar="NAME", help="The pet's name.")] = None,
     photos: Annotated[
         list[str] | None, Argument(metavar="PHOTO", help="Photos of it, or folders of them.")
     ] = None,
     source: Annotated[
         Path | None,
-        Option("--from", metavar="FOLDER|TABLE", help="Enrol many: a folder a dog, or a table."),
+        Option("--from", metavar="FOLDER|TABLE", help="Enrol many: a folder a pet, or a table."),
     ] = None,
-    dog_id: Annotated[
+    pet_id: Annotated[
         str | None,
-        Option("--id", metavar="ID", help="Add to the dog with this ID, ref or microchip."),
+        Option("--id", metavar="ID", help="Add to the pet with this ID, ref or microchip."),
     ] = None,
     new: Annotated[
-        bool, Option("--new", help="Start a record, even if a dog has this name already.")
+        bool, Option("--new", help="Start a record, even if a pet has this name already.")
     ] = False,
     force: Annotated[
         bool, Option("--force", help="Go ahead despite doubts over the photos, name or chip.")
@@ -43,7 +43,8 @@ def enroll(
     ref: Annotated[
         str, Option(metavar="TEXT", help="Your own ID for it, such as an Animal ID.")
     ] = "",
-    species: Species = None,
+    species: SeenAs = None,
+    which: Which = None,
     status: Status = None,
     status_date: StatusDate = None,
     status_place: Annotated[str, Option(metavar="TEXT", help="Where it was lost or found.")] = "",
@@ -55,7 +56,7 @@ def enroll(
     cropped: Cropped = False,
     model: ModelFolder = None,
 ) -> None:
-    """Add a dog, or more photos of one, to the gallery.
+    """Add a dog or a cat, or more photos of one, to the gallery.
 
     \b
     Examples:
@@ -65,7 +66,7 @@ def enroll(
     from petid.store.records import FIELDS, Record
 
     fields = [microchip, owner, notes, ref, species, status, status_date, status_place]
-    if source and any((name, dog_id, new, force, detail, *fields)):
+    if source and any((name, pet_id, new, force, which, detail, *fields)):
         raise InputError("--from takes names and records from its folder or table; give no others")
     if dry_run and not source:
         raise InputError("--dry-run goes with --from")
@@ -74,11 +75,12 @@ def enroll(
     elif source:
         complete = _enroll_many(source, gallery, cropped, model)
     elif name and not photos and os.path.exists(name):  # noqa: PTH110 (a name may be too long)
-        raise InputError(f"{name} is a file or a folder; put the dog's name before it")
+        raise InputError(f"{name} is a file or a folder; put the pet's name before it")
     elif name is not None:
         values = dict(zip(FIELDS, (name, *(text or "" for text in fields)), strict=True))
         record = Record(**values, details=read_details(detail))
-        complete = _enroll_one(record, photos or [], dog_id, new, force, gallery, cropped, model)
+        options = {"cropped": cropped, "which": which or 0, "force": force}
+        complete = _enroll_one(record, photos or [], pet_id, new, gallery, model, options)
     else:
         raise InputError("give a name and photos, as in `petid enroll Bella bella.jpg`, or --from")
     if not complete:
@@ -102,55 +104,50 @@ def _is_absent(gallery: str | None) -> bool:
 def _enroll_one(
     record: Record,
     paths: list[str],
-    dog_id: str | None,
+    pet_id: str | None,
     new: bool,
-    force: bool,
     gallery: str | None,
-    cropped: bool,
     model: str | None,
+    options: dict[str, Any],
 ) -> bool:
     from petid.cli.opening import scratch_registry
     from petid.media.find import find_photos
     from petid.registry.registry import Registry
+    from petid.reports.lost_and_found import resemblance
     from petid.reports.objects import pet_object
 
     photos: Photos = find_photos(paths) if paths else []
     with meter() as progress:
-        if _is_absent(gallery) and not dog_id:
+        if _is_absent(gallery) and not pet_id:
             # A rehearsal, so that a failure leaves no file. Deleting the file afterwards could
-            # take another process's dogs with it.
+            # take another process's pets with it.
             with scratch_registry(model) as trial:
-                photos = trial.enroll(
-                    record, photos, cropped=cropped, force=force, progress=progress
-                ).captures
-        with Registry(gallery, create=not dog_id, model=model) as registry:
+                photos = trial.enroll(record, photos, **options, progress=progress).captures
+        with Registry(gallery, create=not pet_id, model=model) as registry:
             if paths:
-                announce_registry(registry, model, cropped)
+                announce_registry(registry, model, options["cropped"])
             done = registry.enroll(
-                record,
-                photos,
-                cropped=cropped,
-                dog_id=dog_id,
-                new=new,
-                force=force,
-                progress=progress,
+                record, photos, pet_id=pet_id, new=new, **options, progress=progress
             )
     for capture in done.captures:
         if capture.advice:
             fate = "Kept" if capture.usable else "Left out"
             say(f"{fate} {capture.photo}: {'; '.join(capture.advice)}")
     if (outputs := Outputs.choose(False)).json:
-        outputs.objects([pet_object(done.dog)])
-    dog, added = done.dog.label, counted(done.added, "photo")
+        outputs.objects([pet_object(done.pet)])
+    pet, added = done.pet.label, counted(done.added, "photo")
     if done.new:
-        say(f"Enrolled {dog} with {added} in {registry.gallery.name}.")
+        kind = ", a cat," * (done.pet.species == "cat")
+        say(f"Enrolled {pet}{kind} with {added} in {registry.gallery.name}.")
     elif paths:
-        say(f"Added {added} to {dog}, who now has {done.dog.photos}.")
+        say(f"Added {added} to {pet}, who now has {done.pet.photos}.")
     else:
-        say(f"The record of {dog} has what you gave.")
+        say(f"The record of {pet} has what you gave.")
     for candidate in done.likely:
-        merge = f"petid gallery merge {candidate.dog.id} {done.dog.id}"
-        say(f"This may be {candidate.dog.label}, who is enrolled already; if so, run `{merge}`.")
+        merge = f"petid gallery merge {candidate.pet.id} {done.pet.id}"
+        say(f"This may be {candidate.pet.label}, who is enrolled already; if so, run `{merge}`.")
+    for pair in done.pairs:
+        say(resemblance(pair, done.pet.id))
     return all(capture.usable for capture in done.captures)
 
 
@@ -200,12 +197,12 @@ def _enroll_many(source: Path, gallery: str | None, cropped: bool, model: str | 
     for warning in done.warnings:
         say(f"Check {warning}")
     if (outputs := Outputs.choose(False)).json:
-        counts = ("dogs_added", "photos_added", "photos_present", "dogs_updated")
+        counts = ("pets_added", "photos_added", "photos_present", "pets_updated")
         outputs.table(counts, [[getattr(done, count) for count in counts]])
     present = f"; {counted(done.photos_present, 'photo')} there already" * bool(done.photos_present)
-    updated = f"; updated {counted(done.dogs_updated, 'record')}" * bool(done.dogs_updated)
+    updated = f"; updated {counted(done.pets_updated, 'record')}" * bool(done.pets_updated)
     say(
-        f"Enrolled {counted(done.dogs_added, 'dog')} and {counted(done.photos_added, 'photo')} "
-        f"in {registry.gallery.name}{updated}{present}."
+        f"Enrolled {counted_pets(done.dogs_added, done.cats_added)} and "
+        f"{counted(done.photos_added, 'photo')} in {registry.gallery.name}{updated}{present}."
     )
     return not done.problems

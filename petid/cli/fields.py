@@ -7,6 +7,13 @@ from typer import Option
 from petid.errors import InputError
 
 Species = Annotated[Literal["dog", "cat"] | None, Option(help="The species.")]
+SeenAs = Annotated[
+    Literal["dog", "cat"] | None, Option(help="The species, in place of the one recognised.")
+]
+Which = Annotated[
+    int | None,
+    Option(min=1, metavar="N", help="Where several pets are in view: which, from 1 on the left."),
+]
 Status = Annotated[
     Literal["registered", "lost", "found", "reunited"] | None, Option(help="The pet's status.")
 ]

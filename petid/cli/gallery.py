@@ -1,13 +1,22 @@
 """petid gallery"""
 
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from petid.cli import lost_and_found
 from petid.cli.fields import Details, Species, Status, StatusDate, read_details
-from petid.cli.messages import announce_registry, confirm_erasure, counted, say, use_model
+from petid.cli.messages import (
+    announce_registry,
+    confirm_erasure,
+    counted,
+    counted_pets,
+    say,
+    use_model,
+)
 from petid.cli.meter import meter
 from petid.cli.opening import open_registry
 from petid.cli.options import Csv, FalseMatchRate, GalleryFile, ModelFolder, Output, Report, Yes
@@ -17,11 +26,12 @@ from petid.errors import GalleryError, InputError
 from petid.matching.verdict import FALSE_MATCH_RATE
 
 if TYPE_CHECKING:
+    from petid.registry.registry import Registry
     from petid.store.records import ImportSummary, Pet
 
 app = Typer(no_args_is_help=True)
 
-DogName = Annotated[str, Argument(metavar="DOG", help="The dog's name, ID, ref or microchip.")]
+PetName = Annotated[str, Argument(metavar="PET", help="The pet's name, ID, ref or microchip.")]
 Archive = Annotated[Path, Argument(metavar="FILE.zip", help="The archive.")]
 NewText = Annotated[str | None, Option(metavar="TEXT", help="The new text.")]
 Force = Annotated[bool, Option("--force", help="Go ahead despite doubts over a microchip.")]
@@ -29,7 +39,7 @@ Force = Annotated[bool, Option("--force", help="Go ahead despite doubts over a m
 
 @app.callback()
 def gallery() -> None:
-    """List, change, audit and move the enrolled dogs.
+    """List, change, audit and move the enrolled pets.
 
     --csv writes to standard output.
 
@@ -39,25 +49,36 @@ def gallery() -> None:
     """
 
 
-def _show_dogs(outputs: Outputs, *dogs: Pet, species: str = "") -> None:
+def _show_pets(outputs: Outputs, *pets: Pet, species: str = "") -> None:
     from petid.reports.objects import pet_object
     from petid.reports.records import gallery_table
 
     if outputs.json:
-        outputs.objects(map(pet_object, dogs))
+        outputs.objects(map(pet_object, pets))
     else:
-        outputs.table(*gallery_table(dogs, species))
+        outputs.table(*gallery_table(pets, species))
+
+
+def _mention_cats(registry: Registry, species: str | None) -> None:
+    if not species and (cats := registry.gallery.count(species="cat")):
+        say(f"For the {counted(cats, 'cat')}, add --species cat.")
 
 
 def _show_counts(csv: bool, **counts: int) -> None:
+    """JSON counts the cats and the dogs together, as pets."""
+    if (outputs := Outputs.choose(csv)).json:
+        together: Counter[str] = Counter()
+        for name, count in counts.items():
+            together[name.replace("cats", "dogs")] += count
+        counts = together
     if csv:
-        Outputs.choose(csv).table(list(counts), [list(counts.values())])
+        outputs.table(list(counts), [list(counts.values())])
 
 
 @app.command("list")
-def list_dogs(
+def list_pets(
     search: Annotated[
-        str, Option(metavar="TEXT", help="Only dogs with this text in their ID, fields or details.")
+        str, Option(metavar="TEXT", help="Only pets with this text in their ID, fields or details.")
     ] = "",
     species: Species = None,
     status: Status = None,
@@ -65,23 +86,24 @@ def list_dogs(
     csv: Csv = False,
     output: Output = None,
 ) -> None:
-    """List the dogs.
+    """List the dogs or, with --species cat, the cats.
 
     \b
     Example:
       petid gallery list --search bella
     """
-    outputs, species = Outputs.choose(csv, output), species or "dog"
+    outputs, kind = Outputs.choose(csv, output), species or "dog"
     with open_registry(gallery) as registry:
-        dogs = registry.gallery.pets(search, species=species, status=status)
-    _show_dogs(outputs, *dogs, species=species)
-    where = f"{'found in' if search or status else 'in'} {registry.gallery.name}"
-    say(f"{counted(len(dogs), species)} {where}.")
+        pets = registry.gallery.pets(search, species=kind, status=status)
+        _show_pets(outputs, *pets, species=kind)
+        where = f"{'found in' if search or status else 'in'} {registry.gallery.name}"
+        say(f"{counted(len(pets), kind)} {where}.")
+        _mention_cats(registry, species)
 
 
 @app.command()
-def show(dog: DogName, gallery: GalleryFile = None, csv: Csv = False) -> None:
-    """Show a dog's record, photos and history.
+def show(pet: PetName, gallery: GalleryFile = None, csv: Csv = False) -> None:
+    """Show a pet's record, photos and history.
 
     --csv gives a row for each photo, and --json the record alone.
 
@@ -92,10 +114,10 @@ def show(dog: DogName, gallery: GalleryFile = None, csv: Csv = False) -> None:
     from petid.reports import records
 
     with open_registry(gallery) as registry, registry.gallery.snapshot():
-        found = registry.gallery.find(dog)
+        found = registry.gallery.find(pet)
         photos, history = registry.gallery.photos(found.id), registry.gallery.history(found.id)
     if (outputs := Outputs.choose(csv)).json:
-        _show_dogs(outputs, found)
+        _show_pets(outputs, found)
         return
     if csv:
         outputs.table(*records.record_table(found, photos))
@@ -110,7 +132,7 @@ def show(dog: DogName, gallery: GalleryFile = None, csv: Csv = False) -> None:
 
 @app.command()
 def edit(
-    dog: DogName,
+    pet: PetName,
     name: NewText = None,
     microchip: NewText = None,
     owner: NewText = None,
@@ -125,7 +147,7 @@ def edit(
     gallery: GalleryFile = None,
     csv: Csv = False,
 ) -> None:
-    """Change a dog's record.
+    """Change a pet's record.
 
     Empty text clears a field, and erases its earlier values from the history.
 
@@ -150,19 +172,19 @@ def edit(
     if not detail and all(text is None for text in fields.values()):
         raise InputError("nothing to change; give --name, --microchip, --owner or another field")
     with open_registry(gallery) as registry:
-        dog_id = registry.gallery.find(dog).id
-        edited = registry.gallery.edit(dog_id, details=read_details(detail), force=force, **fields)
-    _show_dogs(Outputs.choose(csv), edited)
+        pet_id = registry.gallery.find(pet).id
+        edited = registry.gallery.edit(pet_id, details=read_details(detail), force=force, **fields)
+    _show_pets(Outputs.choose(csv), edited)
 
 
 @app.command()
 def move(
     photo: Annotated[int, Argument(metavar="PHOTO_ID", help="`show` lists the photos' IDs.")],
-    dog: DogName,
+    pet: PetName,
     gallery: GalleryFile = None,
     csv: Csv = False,
 ) -> None:
-    """Move a photo to another dog's record.
+    """Move a photo to another pet's record.
 
     \b
     Example:
@@ -171,10 +193,10 @@ def move(
     with open_registry(gallery) as registry:
         records = registry.gallery
         earlier = records.photo(photo).pet_id
-        moved = records.move_photo(photo, records.find(dog).id, pet_id=earlier)
+        moved = records.move_photo(photo, records.find(pet).id, pet_id=earlier)
         left, joined = records.pet(earlier), records.pet(moved.pet_id)
     say(f"Moved {moved.source} from {left.label} to {joined.label}.")
-    _show_dogs(Outputs.choose(csv), left, joined)
+    _show_pets(Outputs.choose(csv), left, joined)
 
 
 @app.command()
@@ -185,7 +207,7 @@ def merge(
     gallery: GalleryFile = None,
     csv: Csv = False,
 ) -> None:
-    """Make two records of one dog into one.
+    """Make two records of one pet into one.
 
     \b
     Example:
@@ -195,31 +217,31 @@ def merge(
         kept, gone = registry.gallery.find(keep), registry.gallery.find(other)
         merged = registry.gallery.merge(kept.id, gone.id, force=force)
     say(f"Merged {gone.label} into {kept.label}; `petid gallery unmerge {kept.id}` undoes it.")
-    _show_dogs(Outputs.choose(csv), merged)
+    _show_pets(Outputs.choose(csv), merged)
 
 
 @app.command()
 def unmerge(
-    dog: DogName, force: Force = False, gallery: GalleryFile = None, csv: Csv = False
+    pet: PetName, force: Force = False, gallery: GalleryFile = None, csv: Csv = False
 ) -> None:
-    """Undo a dog's latest merge.
+    """Undo a pet's latest merge.
 
     \b
     Example:
       petid gallery unmerge Bella
     """
     with open_registry(gallery) as registry:
-        dog_id = registry.gallery.find(dog).id
-        restored = registry.gallery.unmerge(dog_id, force=force)
-        kept = registry.gallery.dog(dog_id)
+        pet_id = registry.gallery.find(pet).id
+        restored = registry.gallery.unmerge(pet_id, force=force)
+        kept = registry.gallery.pet(pet_id)
     say(f"{restored.label} is a record of its own again.")
-    _show_dogs(Outputs.choose(csv), kept, restored)
+    _show_pets(Outputs.choose(csv), kept, restored)
 
 
 @app.command()
 def remove(
-    dog: Annotated[
-        str | None, Argument(metavar="DOG", help="The dog's name, ID, ref or microchip.")
+    pet: Annotated[
+        str | None, Argument(metavar="PET", help="The pet's name, ID, ref or microchip.")
     ] = None,
     photo: Annotated[
         int | None,
@@ -229,7 +251,7 @@ def remove(
     gallery: GalleryFile = None,
     csv: Csv = False,
 ) -> None:
-    """Erase a dog, or one photo, for good.
+    """Erase a pet, or one photo, for good.
 
     On a terminal it asks first; a script must give --yes. The letter case of a name counts.
 
@@ -242,33 +264,37 @@ def remove(
         store = registry.gallery
         if photo is not None:
             stored = store.photo(photo)
-            owner = store.dog(stored.dog_id)
-            if dog is not None and store.find(dog, exact=True).id != owner.id:
-                raise GalleryError(f"photo {photo} is {owner.label}'s, not {dog}'s; check the ID")
+            owner = store.pet(stored.pet_id)
+            if pet is not None and store.find(pet, exact=True).id != owner.id:
+                raise GalleryError(f"photo {photo} is {owner.label}'s, not {pet}'s; check the ID")
             what = f"photo {photo} ({stored.source}) of {owner.label}"
-        elif dog is not None:
-            owner = store.find(dog, exact=True)
+        elif pet is not None:
+            owner = store.find(pet, exact=True)
             what = f"{owner.label} with {counted(owner.photos, 'photo')}"
         else:
-            raise InputError("nothing to remove; name a dog, or give --photo ID")
+            raise InputError("nothing to remove; name a pet, or give --photo ID")
         confirm_erasure(what, yes)
         if photo is None:
             store.remove(owner.id, seen=owner.version)
         else:
             store.remove_photo(photo, pet_id=owner.id, seen=owner.version)
     say(f"Removed {what}.")
-    _show_counts(csv, dogs_removed=int(photo is None), photos_removed=1 if photo else owner.photos)
+    counts = {f"{owner.species}s_removed": int(photo is None)}
+    _show_counts(csv, **counts, photos_removed=1 if photo else owner.photos)
 
 
 @app.command()
 def audit(
+    species: Species = None,
     gallery: GalleryFile = None,
     csv: Csv = False,
     output: Output = None,
     report: Report = None,
     false_match_rate: FalseMatchRate = FALSE_MATCH_RATE,
 ) -> None:
-    """Find one dog under two records, or a photo or microchip used twice.
+    """Find one pet under two records, or a photo or microchip used twice.
+
+    It is of the dogs, unless --species says cat.
 
     \b
     Example:
@@ -276,15 +302,18 @@ def audit(
     """
     from petid.reports import rows
 
-    outputs = Outputs.choose(csv, output, report=report)
+    outputs, kind = Outputs.choose(csv, output, report=report), species or "dog"
     with open_registry(gallery) as registry, meter() as progress:
         announce_registry(registry, None, cropped=True)
-        findings = registry.audit(false_match_rate=false_match_rate, progress=progress)
-        if outputs.csv:
-            outputs.table(rows.AUDIT_COLUMNS, map(rows.audit_row, findings))
-        else:
-            outputs.table(rows.AUDIT_SUMMARY_COLUMNS, map(rows.audit_summary_row, findings))
-        say(f"{counted(len(findings), 'finding')} in {counted(registry.gallery.count(), 'dog')}.")
+        findings = registry.audit(
+            species=kind, false_match_rate=false_match_rate, progress=progress
+        )
+        columns = rows.AUDIT_COLUMNS if outputs.csv else rows.AUDIT_SUMMARY_COLUMNS
+        shaped = map(rows.audit_row if outputs.csv else rows.audit_summary_row, findings)
+        outputs.table(rows.of_species(columns, kind), shaped)
+        pets = counted(registry.gallery.count(species=kind), kind)
+        say(f"{counted(len(findings), 'finding')} in {pets}.")
+        _mention_cats(registry, species)
         if report:
             from petid.reports.pages import findings_page
 
@@ -302,8 +331,9 @@ def export(archive: Archive, gallery: GalleryFile = None, csv: Csv = False) -> N
     check_output(archive)
     with open_registry(gallery) as registry, meter() as progress:
         dogs = registry.export_to(archive, progress=progress)
-    say(f"Exported {counted(dogs, 'dog')} to {archive}.")
-    _show_counts(csv, dogs=dogs)
+        cats = registry.gallery.count(species="cat")
+    say(f"Exported {counted_pets(dogs, cats)} to {archive}.")
+    _show_counts(csv, dogs=dogs, cats=cats)
 
 
 @app.command("import")
@@ -313,12 +343,12 @@ def import_archive(
         bool, Option("--apply-removals", help="Erase here what the archive's gallery has erased.")
     ] = False,
     restore_erased: Annotated[
-        bool, Option("--restore-erased", help="Bring back dogs and photos that were erased here.")
+        bool, Option("--restore-erased", help="Bring back pets and photos that were erased here.")
     ] = False,
     gallery: GalleryFile = None,
     csv: Csv = False,
 ) -> None:
-    """Bring in the dogs and changes of an exported zip, all or none.
+    """Bring in the pets and changes of an exported zip, all or none.
 
     Where both sides have changed a field, this gallery's stays, and the clash is listed.
 
@@ -352,24 +382,36 @@ def _tell_import(done: ImportSummary) -> None:
         say(f"Erased in the archive's gallery: {what}, {fate}.")
     for what in done.erased:
         say(f"Erased here, so left out: {what}; --restore-erased brings it back.")
-    updated = f", {done.dogs_updated} of them updated" if done.dogs_updated else ""
+    updated = f", {done.pets_updated} of them updated" if done.pets_updated else ""
     say(
-        f"Imported {counted(done.dogs_added, 'dog')} and {counted(done.photos_added, 'photo')}; "
-        f"{counted(done.dogs_present, 'dog')} there already{updated}."
+        f"Imported {counted_pets(done.dogs_added, done.cats_added)} and "
+        f"{counted(done.photos_added, 'photo')}; "
+        f"{counted_pets(done.dogs_present, done.cats_present)} there already{updated}."
     )
 
 
 @app.command()
-def reindex(model: ModelFolder = None, gallery: GalleryFile = None, csv: Csv = False) -> None:
+def reindex(
+    model: ModelFolder = None,
+    looks: Annotated[
+        str | None, Option(metavar="M", help="A looks model's folder, or 'bundled'.")
+    ] = None,
+    gallery: GalleryFile = None,
+    csv: Csv = False,
+) -> None:
     """Describe every photo anew, as with another model.
 
-    Without --model it takes the nose model that a new gallery would. It is all or nothing.
+    Without --model and --looks it takes the models that a new gallery would. It is all or nothing.
 
     \b
     Example:
       petid gallery reindex --model weights/nose
     """
     with open_registry(gallery) as registry, meter() as progress:
-        photos = registry.reindex(use_model("nose", model), progress=progress)
+        photos = registry.reindex(use_model("nose", model), looks=looks, progress=progress)
     say(f"Reindexed {counted(photos, 'photo')}.")
     _show_counts(csv, photos=photos)
+
+
+for command in (lost_and_found.lost_and_found, lost_and_found.dismiss, lost_and_found.reunite):
+    app.command()(command)

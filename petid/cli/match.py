@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from petid import shards
-from petid.cli.messages import announce_registry, finish
+from petid.cli.fields import SeenAs, Which
+from petid.cli.messages import announce_registry, finish, say
 from petid.cli.meter import meter
 from petid.cli.options import (
     Cropped,
@@ -27,8 +28,10 @@ def match(
     paths: Paths,
     together: Annotated[
         bool,
-        Option("--together", help="The photos show one dog: check that they agree, and pool them."),
+        Option("--together", help="The photos show one pet: check that they agree, and pool them."),
     ] = False,
+    species: SeenAs = None,
+    which: Which = None,
     csv: Csv = False,
     output: Output = None,
     report: Report = None,
@@ -38,10 +41,10 @@ def match(
     top: Annotated[int, Option(min=1, metavar="N", help="Candidates to list.")] = 5,
     false_match_rate: FalseMatchRate = FALSE_MATCH_RATE,
 ) -> None:
-    """Find which enrolled dog each photo shows.
+    """Find which enrolled pet each photo shows.
 
-    The verdict is match, review, unknown, retake or error. A score is not a probability. --csv
-    writes matches.csv.
+    The verdict is match, review, unknown, retake or error. Only a dog's nose gives a name; looks
+    give a shortlist. A score is not a probability. --csv writes matches.csv.
 
     \b
     Example:
@@ -59,8 +62,8 @@ def match(
     outputs = Outputs.choose(csv, output, "matches.csv", report, photos)
     with Registry(gallery, create=False, model=model) as registry, meter() as progress:
         announce_registry(registry, model, cropped)
-        dogs = registry.gallery.count()
-        top = min(top, max(dogs, 1))
+        pets = registry.gallery.count(species=None)
+        top = min(top, max(pets, 1))
         page = None
         if report:
             from petid.reports.pages import MatchReport
@@ -79,20 +82,24 @@ def match(
                 together=together,
                 false_match_rate=false_match_rate,
                 top=top,
+                species=species or "",
+                which=which or 0,
                 progress=progress,
             ):
                 if page:
                     page.add(result)
-                yield result.verdict, shaped(result)
+                yield result.verdict, bool(result.capture.in_view.remarks), shaped(result)
 
         columns = rows.match_columns(top) if outputs.csv else rows.MATCH_SUMMARY_COLUMNS
-        setting = f"{registry.model.card.fingerprint} {dogs}"
-        failed = 0
+        setting = f"{registry.model.card.fingerprint} {pets}"
+        failed = crowded = 0
 
         def results() -> Iterator[Any]:
-            nonlocal failed
-            for verdict, row in work(photos) if alone else shards.map_shards(work, photos, setting):
+            nonlocal failed, crowded
+            found = work(photos) if alone else shards.map_shards(work, photos, setting)
+            for verdict, has_several, row in found:
                 failed += verdict == "error"
+                crowded += has_several
                 yield row
 
         if outputs.json:
@@ -101,4 +108,6 @@ def match(
             outputs.table(columns, results())
         if page:
             outputs.page(page.page())
+    if crowded:
+        say(f"Photos with several pets: {crowded}. --which N takes the Nth from the left.")
     finish(failed)

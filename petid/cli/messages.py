@@ -28,6 +28,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def counted_pets(dogs: int, cats: int) -> str:
+    both = [counted(dogs, "dog")] * bool(dogs or not cats) + [counted(cats, "cat")] * bool(cats)
+    return ", ".join(both)
+
+
 def say(message: str) -> None:
     if shards.leads():
         print(printable(message), file=sys.stderr, flush=True)
@@ -91,3 +96,4 @@ def announce_registry(registry: Registry, choice: str | None, cropped: bool) -> 
         say(f"Note: {notice}.")
     if not cropped:
         announce_model(registry.locator)
+        announce_model(registry.looks_model)

@@ -6,14 +6,15 @@ WORDING = {
     "no_account": "{plain}; `petid user list` shows the accounts",
     "merged_away": "{plain}; use that ID",
     "namesakes": "{plain}; choose one with --id, or enrol another with --new",
-    "id_and_new": "--id adds to a dog and --new starts another; give one of them",
+    "which_pet": "{plain}. --which N takes the Nth from the left",
+    "id_and_new": "--id adds to a pet and --new starts another; give one of them",
     "doubts_not_enrolled": (
-        "{plain}. Add to a dog with --id ID, start another of the same name with --new, "
+        "{plain}. Add to a pet with --id ID, start another of the same name with --new, "
         "or go ahead as you are with --force"
     ),
     "doubts_not_changed": "{plain}. Go ahead all the same with --force",
     "field_differs": (
-        "{plain}; change it with `petid gallery edit`, or enrol another dog with --new"
+        "{plain}; change it with `petid gallery edit`, or enrol another pet with --new"
     ),
     "other_model": (
         "{plain}; leave out --model, or move it over with `petid gallery reindex --model`"

@@ -34,7 +34,7 @@ class _Answer:
 
     @classmethod
     def of(cls, photo: Path, dog: str, match: Match, enrolled: set[str]) -> _Answer:
-        names = [candidate.dog.name for candidate in match.candidates]
+        names = [candidate.pet.name for candidate in match.candidates]
         keys, own = list(map(str.casefold, names)), dog.casefold()
         return cls(
             photo,
@@ -68,7 +68,7 @@ def _enrolled(
     """The registry, the dogs that ought to be in it, and what could not be enrolled."""
     if not Path(gallery).is_dir():
         with Registry(gallery, create=False, model=model) as registry:
-            yield registry, [dog.name for dog in registry.gallery.dogs()], ()
+            yield registry, [pet.name for pet in registry.gallery.pets()], ()
         return
     with (
         TemporaryDirectory(prefix="petid-") as folder,

@@ -1,25 +1,73 @@
-"""Do these photos show one dog, and is it the dog of this record?"""
+"""Do these photos show one pet, and is it the pet of this record?"""
 
 from collections.abc import Sequence
 
+from petid.matching.looks import looks_similarity
 from petid.matching.pooling import odd_ones
-from petid.registry.capture import Capture, stored_prints
+from petid.registry.capture import Capture, LooksVector, stored_looks, stored_prints
 from petid.registry.context import GalleryContext
-from petid.store.records import Pet
+from petid.store.gallery import Gallery
+from petid.store.records import Pet, Photo
 
-_MOST_OF_A_RECORD = 12  # photos, the latest
+_MOST_OF_A_RECORD = 12  # photos that a new one is compared with, the latest
+_UNLIKE = 0.5  # of the score from which two pets are alike
+
+
+def latest_noses(gallery: Gallery, pet: Pet) -> list[Photo]:
+    return [photo for photo in gallery.photos(pet.id) if photo.has_nose][-_MOST_OF_A_RECORD:]
+
+
+def latest_looks(context: GalleryContext, pet: Pet) -> list[LooksVector]:
+    with context.reading():
+        ids = [photo.id for photo in context.gallery.photos(pet.id) if photo.pet_box]
+        return stored_looks(context.gallery, ids[-_MOST_OF_A_RECORD:])
+
+
+def likeness(looks: LooksVector, others: Sequence[LooksVector]) -> float:
+    """To the closest of them."""
+    return max((looks_similarity(looks, other) for other in others), default=float("-inf"))
+
+
+def is_unlike(context: GalleryContext, looks: LooksVector, others: Sequence[LooksVector]) -> bool:
+    """So far from all of them that no change of pose or light explains it."""
+    return likeness(looks, others) < _UNLIKE * context.looks_thresholds.alike
 
 
 def odd_ones_out(context: GalleryContext, captures: Sequence[Capture]) -> list[str]:
-    """The photos that seem to show another dog than most of them do."""
-    prints = [capture.print for capture in captures if capture.print]
-    return [captures[place].photo for place in odd_ones(context.space, prints)]
+    """The photos whose noses seem to be another dog's than most of them are."""
+    noses = [capture for capture in captures if capture.nose_usable]
+    prints = [capture.print for capture in noses if capture.print]
+    return [noses[place].photo for place in odd_ones(context.space, prints)]
 
 
 def unlike_record(context: GalleryContext, captures: Sequence[Capture], dog: Pet) -> bool:
-    """Whether any of the photos seems to show another dog than the record's do."""
+    """Whether any of the noses seems to be another dog's than the record's are."""
     with context.reading():
-        latest = [photo.id for photo in context.gallery.photos(dog.id)][-_MOST_OF_A_RECORD:]
+        latest = [photo.id for photo in latest_noses(context.gallery, dog)]
         known = stored_prints(context.gallery, latest)
-    given = [capture.print for capture in captures if capture.print]
-    return bool(known and odd_ones(context.space, known + given, len(known)))
+    given = [capture.print for capture in captures if capture.nose_usable and capture.print]
+    return bool(known and given and odd_ones(context.space, known + given, len(known)))
+
+
+def of_another_species(
+    context: GalleryContext,
+    captures: Sequence[Capture],
+    species: str,
+    known: Sequence[LooksVector] = (),
+) -> list[Capture]:
+    """Those that clearly show one: recognised so, and unlike the pet's other photos."""
+    odd = [each for each in captures if each.sighting and each.recognised != species]
+    if not odd:
+        return []
+    describe = context.extractor.with_looks
+    usual = [describe(c).looks[0] for c in captures if c.sighting and c.recognised == species]
+    return [each for each in odd if is_unlike(context, describe(each).looks[0], [*known, *usual])]
+
+
+def mixed_species(
+    context: GalleryContext, captures: Sequence[Capture], species: str
+) -> list[Capture]:
+    """The odd ones out, if the photos show both a cat and a dog."""
+    if any(each.recognised == species for each in captures):
+        return of_another_species(context, captures, species)
+    return []

@@ -15,13 +15,13 @@ from petid.progress import Progress
 from petid.reasons import Reason
 from petid.registry.capture import stored_prints
 from petid.registry.context import GalleryContext
+from petid.registry.findings import same_photo
 from petid.registry.gallery_index import GalleryIndex
 from petid.registry.results import Finding
 from petid.registry.reuse import originals, suspects
 from petid.store.records import Photo
 
 _NEAREST = 3  # other dogs' photos whose ridges each photo is compared with
-_ORDER = ("same dog", "two dogs", "same photo")
 _SAME_DOG = Reason("same_dog", "the noses match, so these records may be one dog")
 
 
@@ -55,16 +55,7 @@ class _Audit:
             return
         own = self._photo(row)
         for other, kind in originals(self._context, read_photo(self._gallery.crop(own.id)), others):
-            earlier, later = sorted((own, other), key=lambda photo: (photo.added, photo.id))
-            reason = Reason(
-                "same_photo",
-                "{copy} is a {kind} of {original}, in {where}",
-                copy=later.source,
-                kind=kind,
-                original=earlier.source,
-                where="one record" if own.pet_id == other.pet_id else "two records",
-            )
-            yield self._finding("same photo", earlier, later, reason)
+            yield same_photo(self._gallery, own, other, kind)
 
     def _mixed_record(self, rows: NDArray) -> Iterator[Finding]:
         ids = np.sort(self._enrolled.photo_ids[rows]).tolist()
@@ -105,7 +96,6 @@ class _Audit:
 
 
 def audit(context: GalleryContext, rate: float, progress: Progress) -> list[Finding]:
-    """Double records by falling score, mixed records, then reused photos: across records first."""
     with context.reading() as enrolled:
         if not enrolled:
             return []
@@ -117,13 +107,5 @@ def audit(context: GalleryContext, rate: float, progress: Progress) -> list[Find
             found = list(_Audit(context, now, limits).of_photos(rows)) if now and rows else []
         return [found] + [[]] * (len(photo_ids) - 1)
 
-    def place(finding: Finding) -> tuple[int, float, bool]:
-        first, second = finding.dogs
-        return _ORDER.index(finding.kind), -(finding.score or 0), first.id == second.id
-
     chunks = map_chunks(look, enrolled.photo_ids.tolist(), "Comparing noses", progress)
-    distinct: dict[object, Finding] = {}
-    for finding in sorted((finding for some in chunks for finding in some), key=place):
-        subjects = finding.dogs if finding.kind == "same dog" else finding.photos
-        distinct.setdefault((finding.kind, frozenset(each.id for each in subjects)), finding)
-    return list(distinct.values())
+    return [finding for some in chunks for finding in some]

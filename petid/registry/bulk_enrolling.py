@@ -1,8 +1,9 @@
 """Enrol a table or a folder of pets, or say what that would do."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import batched, islice
+from dataclasses import dataclass, field, replace
+from itertools import batched, groupby, islice
 from pathlib import Path
 
 from petid.datasets.layouts import read_enrolments
@@ -11,12 +12,15 @@ from petid.progress import Progress
 from petid.reasons import Reason
 from petid.registry import doubts
 from petid.registry.capture import Capture
+from petid.registry.choosing import Hint
 from petid.registry.context import GalleryContext
+from petid.registry.enrolling import add_pet
 from petid.registry.outcomes import BulkEnrolled, PlannedRow, Preview
 from petid.registry.planning import Listed, Planner, photo_problem
+from petid.registry.settling import settled
 from petid.store import writes
 from petid.store.gallery import Gallery
-from petid.store.records import NewPhoto, Pet, Values
+from petid.store.records import DEFAULTS, NewPhoto, Values
 
 _PETS_A_COMMIT = 100
 _RECORDS_A_COMMIT = 1000  # where there are no photos
@@ -28,6 +32,7 @@ class _Ready:
 
     listed: Listed
     photos: list[NewPhoto] = field(default_factory=list)
+    captures: list[Capture] = field(default_factory=list)  # of those photos, without pixels
     problems: list[Reason] = field(default_factory=list)
     doubts: list[Reason] = field(default_factory=list)
 
@@ -36,8 +41,8 @@ class _Ready:
 class Tally:
     """Outlives an attempt that a change of model has cut short."""
 
-    added: int = 0
-    updated: int = 0
+    added: Counter[str] = field(default_factory=Counter)  # by species
+    updated: Counter[str] = field(default_factory=Counter)
     photos: int = 0
     warnings: list[Reason] = field(default_factory=list)
 
@@ -74,7 +79,7 @@ def enroll_many(
                 paths = []
             else:
                 present += len(listed.digests) - len(paths)
-            work.append((listed, plan.pet if plan else None, paths))
+            work.append((listed, plan, paths))
     context = load() if any(paths for _, _, paths in work) else None
     ready = (
         _read(context, work, cropped, bool(before), progress) if context else map(_Ready, entries)
@@ -94,7 +99,7 @@ def enroll_many(
                     problems += _save(gallery, planner, each, plan, step)
             for pet_id in writes.add_pets(gallery.database, bare):
                 planner.claim(pet_id)
-            step.added += len(bare)
+            step.added.update(values.get("species", DEFAULTS["species"]) for values in bare)
         for name, count in vars(step).items():
             setattr(tally, name, getattr(tally, name) + count)
         if not context:
@@ -102,28 +107,44 @@ def enroll_many(
     if context:
         with context.adding(refit=tally.photos > before / 20 or None):
             pass
-    outcome = tally.added, tally.photos, present, tuple(problems), tally.updated
-    return BulkEnrolled(*outcome, (*found.notices, *tally.warnings))
+    outcome = tally.added["dog"], tally.photos, present, tuple(problems), tally.updated["dog"]
+    warnings = (*found.notices, *tally.warnings)
+    return BulkEnrolled(*outcome, warnings, tally.added["cat"], tally.updated["cat"])
+
+
+def _hint(plan: PlannedRow) -> Hint:
+    return Hint(species=plan.changes.get("species") or (plan.pet.species if plan.pet else ""))
 
 
 def _read(
     context: GalleryContext,
-    work: Sequence[tuple[Listed, Pet | None, list[Path]]],
+    work: Sequence[tuple[Listed, PlannedRow | None, list[Path]]],
     cropped: bool,
     searching: bool,
     progress: Progress,
 ) -> Iterator[_Ready]:
-    def prepare(chunk: Sequence[Path]) -> list[tuple[Capture, NewPhoto | None]]:
-        captures = context.extractor.capture(list(enumerate(chunk)), cropped)
+    def prepare(chunk: Sequence[tuple[Hint, Path]]) -> list[tuple[Capture, NewPhoto | None]]:
+        captures = [
+            capture
+            for hint, some in groupby(chunk, lambda pair: pair[0])
+            for capture in context.extractor.capture([(0, p) for _, p in some], cropped, hint=hint)
+        ]
         return [(capture, capture.to_store() if capture.usable else None) for capture in captures]
 
-    every = [path for _, _, paths in work for path in paths]
+    every = [(_hint(plan), path) for _, plan, paths in work if plan for path in paths]
     prepared = map_chunks(prepare, every, "Enrolling", progress)
-    for listed, pet, paths in work:
-        ready, usable = _Ready(listed), []
-        for capture, photo in islice(prepared, len(paths)):
-            if photo:
-                ready.photos.append(photo)
+    for listed, plan, paths in work:
+        ready, usable, pet = _Ready(listed), [], plan.pet if plan else None
+        own = list(islice(prepared, len(paths)))
+        captures = settled(context, [capture for capture, _ in own], pet, guess=True)
+        for capture, (_, photo) in zip(captures, own, strict=True):
+            if capture.usable:
+                ready.photos.append(photo or capture.to_store())
+                ready.captures.append(replace(capture, picture=None, crop=None, print=None))
+                ready.doubts += [
+                    Reason(each.code, "{photo}: {what}", photo=capture.photo, what=each)
+                    for each in capture.in_view.remarks
+                ]
                 usable.append(capture)
             else:
                 ready.problems.append(photo_problem(capture.photo, capture.advice[0]))
@@ -148,14 +169,14 @@ def _save(
     if plan.pet:
         pet_id = plan.pet.id
         writes.edit(database, plan.pet, plan.changes)
-        tally.updated += bool(plan.changes)
+        tally.updated[plan.changes.get("species", plan.pet.species)] += bool(plan.changes)
     elif listed.entry.photos and not (ready.photos or plan.record.ref or plan.record.microchip):
         # Once its photos are put right, nothing would tie the row to this record.
         reason = Reason("no_usable_photo", "not enrolled, for want of a usable photo")
         return [*problems, listed.remark(reason)]
     else:
-        planner.claim(pet_id := writes.add_pet(database, plan.changes))
-        tally.added += 1
+        planner.claim(pet_id := add_pet(gallery, plan.changes, ready.captures))
+        tally.added[gallery.pet(pet_id).species] += 1
     if added := writes.add_photos(database, pet_id, ready.photos):
         tally.photos += added
         tally.warnings += [listed.remark(doubt, own_id=pet_id) for doubt in ready.doubts]

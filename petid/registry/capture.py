@@ -1,46 +1,44 @@
-"""From a user's photo to a nose print: the one path that enrolling and matching share."""
+"""A user's photo once it has been looked at: its nose print, its pet's looks, and its faults."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 import numpy as np
+from numpy.typing import NDArray
 
-from petid.errors import PhotoError
 from petid.matching.copies import signature
-from petid.media.decode import (
-    PhotoSource,
-    Pixels,
-    encode_jpeg,
-    encode_png,
-    photo_digest,
-    photo_name,
-    read_photo,
-    shrink,
-)
+from petid.media.decode import PhotoSource, Pixels, encode_jpeg, encode_png
 from petid.media.find import gather
-from petid.models.catalog import ModelChoice, open_model
-from petid.models.folder import Model
 from petid.reasons import Reason
-from petid.registry.keeping import kept_pixels, time_taken
+from petid.registry.choosing import NO_HINT, Hint, InView
+from petid.registry.keeping import kept_pixels, scaled, shares_of, time_taken
 from petid.store.gallery import Gallery
-from petid.store.records import Derived, NewPhoto
-from petid.traits.boxes import cut
-from petid.traits.nose.describe import Describer, Print
-from petid.traits.nose.locate import NO_NOSE, SEARCHED_SIDE, Nose, NoseLocator
-from petid.traits.nose.quality import LEAST_SKIN, Quality, assess
+from petid.store.records import NO_NOSE_BOX, Derived, Looks, NewPhoto
+from petid.traits.boxes import Box
+from petid.traits.looks.find import Sighting
+from petid.traits.nose.describe import Print
+from petid.traits.nose.locate import NO_NOSE, SEARCHED_SIDE, Nose
+from petid.traits.nose.quality import Quality
 
-_CROP_SIDE = 640  # px of a nose that are kept at most
+type LooksVector = NDArray[np.float16]
+
+CROP_SIDE = 640  # px of a nose that are kept at most
+NO_PET = Reason(
+    "no_nose", "no dog's nose found, and no cat or dog: photograph it from the front, and closer"
+)
+LOOKS_ONLY = Reason(
+    "looks_only", "only its looks can be used: a nose print needs a close-up of the nose"
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    """One photo, looked at. Without a `print`, `problem` says why."""
+    """One photo, looked at. `problem` says why it gives no nose print."""
 
     photo: str
     sha256: str = ""
-    size: tuple[int, int] = (0, 0)  # of the upright photo, in which the boxes are measured
+    size: tuple[int, int] = (0, 0)  # of the upright photo, in which the noses are measured
     noses: tuple[Nose, ...] = ()
     picture: Pixels | None = field(default=None, repr=False)  # the whole photo, reduced
     crop: Pixels | None = field(default=None, repr=False)
@@ -49,6 +47,10 @@ class Capture:
     problem: Reason | None = None
     source: PhotoSource | None = field(default=None, repr=False)
     made_by: str = ""  # the fingerprint of the extractor that made the print
+    hint: Hint = NO_HINT
+    in_view: InView = field(default_factory=InView)  # measured in `picture`; empty for a close-up
+    looks: tuple[LooksVector, ...] = field(default=(), repr=False)  # of each of its subjects
+    looks_by: str = ""  # the fingerprint of what made them
 
     @property
     def failed(self) -> bool:
@@ -56,26 +58,70 @@ class Capture:
         return self.picture is None
 
     @property
-    def usable(self) -> bool:
-        """Good enough to enrol, or to name a dog by."""
+    def nose_usable(self) -> bool:
+        """Its nose is good enough to enrol, or to name a dog by."""
         return not self.problem and self.quality is not None and not self.quality.too_small
 
     @property
-    def advice(self) -> tuple[Reason, ...]:
+    def usable(self) -> bool:
+        """Good enough to enrol, by its nose or by its looks."""
+        return self.nose_usable or self.sighting is not None
+
+    @property
+    def sighting(self) -> Sighting | None:
+        """The pet that it is about, if that is settled."""
+        chosen = self.in_view.chosen
+        return None if chosen is None else self.in_view.sightings[chosen]
+
+    @property
+    def pet_boxes(self) -> list[Box]:
+        """Of the pets in view from left to right, in px of the upright photo."""
+        scale = max(1, max(self.size) / SEARCHED_SIDE)
+        return [scaled(each.box, scale) for each in self.in_view.sightings]
+
+    @property
+    def recognised(self) -> str:
+        """The species that it shows, or "". A usable dog's nose outweighs the recogniser."""
+        return "dog" if self.nose_usable else self.sighting.species if self.sighting else ""
+
+    @property
+    def species(self) -> str:
+        return self.hint.species or self.recognised
+
+    @property
+    def nose_advice(self) -> tuple[Reason, ...]:
         return (self.problem,) if self.problem else self.quality.advice if self.quality else ()
 
+    @property
+    def advice(self) -> tuple[Reason, ...]:
+        remarks = self.in_view.remarks
+        if not self.in_view.sightings and self.problem == NO_NOSE:
+            return (NO_PET,)
+        if self.nose_usable or not self.in_view.sightings:
+            return (*remarks, *self.nose_advice)
+        if self.problem and self.problem.code == "several_dogs" and not remarks:
+            return (self.problem,)
+        return remarks + (LOOKS_ONLY,) * (self.sighting is not None and self.species == "dog")
+
     def to_store(self) -> NewPhoto:
-        assert self.print and self.crop is not None and self.picture is not None
-        box = self.noses[0].box
-        is_crop = box == (0, 0, *self.size) and max(self.size) <= _CROP_SIDE
+        assert self.usable and self.picture is not None
+        looks = None
+        if sighting := self.sighting:
+            looks = Looks(shares_of(sighting.box, self.picture), self.looks[0].tobytes())
+        box, crop, made = NO_NOSE_BOX, b"", Derived(looks=looks)
+        if self.nose_usable:
+            assert self.print and self.crop is not None
+            box, crop = self.noses[0].box, encode_png(self.crop)
+            made = derived(self.print, self.crop, looks)
+        is_crop = box == (0, 0, *self.size) and max(self.size) <= CROP_SIDE and not looks
         kept = kept_pixels(self.source, self.sha256, self.size, self.picture)
         return NewPhoto(
             self.sha256,
             PurePosixPath(self.photo).name,
             box,
             None if is_crop else encode_jpeg(kept),
-            encode_png(self.crop),
-            derived(self.print, self.crop),
+            crop,
+            made,
             time_taken(self.source),
         )
 
@@ -84,13 +130,18 @@ type Photos = PhotoSource | Capture | Iterable[PhotoSource | Capture]
 type Numbered = tuple[int, PhotoSource | Capture]
 
 
-def derived(nose_print: Print, crop: Pixels) -> Derived:
-    return Derived(nose_print.features.tobytes(), nose_print.ridges.tobytes(), signature(crop))
+def derived(nose_print: Print, crop: Pixels, looks: Looks | None = None) -> Derived:
+    features, ridges = nose_print.features.tobytes(), nose_print.ridges.tobytes()
+    return Derived(features, ridges, signature(crop), looks)
 
 
 def stored_prints(gallery: Gallery, photo_ids: Sequence[int]) -> list[Print]:
     blobs = zip(gallery.derived.features(photo_ids), gallery.derived.ridges(photo_ids), strict=True)
     return [Print(np.frombuffer(a, np.float16), np.frombuffer(b, np.int8)) for a, b in blobs]
+
+
+def stored_looks(gallery: Gallery, photo_ids: Sequence[int]) -> list[LooksVector]:
+    return [np.frombuffer(blob, np.float16) for blob in gallery.looks.features(photo_ids)]
 
 
 def numbered(photos: Photos) -> list[Numbered]:
@@ -102,76 +153,3 @@ def numbered(photos: Photos) -> list[Numbered]:
         if photos and all(isinstance(photo, Capture) for photo in photos):
             return list(enumerate(photos))
     return list(enumerate(gather(photos)))  # type: ignore[arg-type]
-
-
-class FeatureExtractor:
-    """Decodes, locates, cuts and describes."""
-
-    def __init__(self, model: Model, locator: ModelChoice = None) -> None:
-        self.describer = Describer(model)
-        self._locator_choice = locator
-
-    @property
-    def fingerprint(self) -> str:
-        """Of all that makes the features. A gallery that has others is described anew."""
-        return self.describer.fingerprint
-
-    @cached_property
-    def locator_model(self) -> Model:
-        return open_model("locator", self._locator_choice, self.describer.model.device)
-
-    def _frame(self, index: int, source: PhotoSource, cropped: bool, always: bool) -> Capture:
-        name = photo_name(source, index)
-        try:
-            pixels, digest = read_photo(source), photo_digest(source)
-        except PhotoError as error:
-            return Capture(name, problem=Reason("unreadable", str(error)))
-        size = (pixels.shape[1], pixels.shape[0])
-        whole, picture = Nose((0, 0, *size), 1.0), shrink(pixels, SEARCHED_SIDE)
-        locator = NoseLocator.of(self.locator_model, self.describer.helpers.runner("occlusion"))
-        noses = locator.find(picture, size, cropped)
-        problem = None if noses else NO_NOSE
-        if len(noses) > 1:
-            sentence = "{count} dogs in view: photograph one at a time"
-            problem = Reason("several_dogs", sentence, count=len(noses))
-        capture = Capture(name, digest, size, tuple(noses), picture, problem=problem, source=source)
-        if problem and not always:
-            return capture
-        crop = cut(pixels, (noses[0] if noses else whole).box)
-        return replace(capture, crop=shrink(crop, _CROP_SIDE).copy())
-
-    def capture(
-        self, photos: Sequence[Numbered], cropped: bool, always: bool = False
-    ) -> list[Capture]:
-        """With `always`, a photo with no single nose gets a print too, and keeps its problem."""
-        captures = [
-            photo if isinstance(photo, Capture) else self._frame(index, photo, cropped, always)
-            for index, photo in photos
-        ]
-        views = {
-            place: self.describer.view(capture.crop)
-            for place, capture in enumerate(captures)
-            if capture.crop is not None and capture.made_by != self.fingerprint
-        }
-        prints = self.describer.describe(list(views.values()))
-        for (place, view), nose_print in zip(views.items(), prints, strict=True):
-            quality = assess(view)
-            captures[place] = replace(
-                captures[place],
-                quality=quality,
-                print=nose_print,
-                problem=captures[place].problem or (NO_NOSE if quality.skin < LEAST_SKIN else None),
-                made_by=self.fingerprint,
-            )
-        return captures
-
-    def derive(self, stored_crops: Sequence[bytes]) -> list[Derived]:
-        crops = list(map(read_photo, stored_crops))
-        prints = self.describer.describe(list(map(self.describer.view, crops)))
-        return list(map(derived, prints, crops, strict=True))
-
-    def derive_imported(self, pairs: Sequence[tuple[bytes, bytes]]) -> list[Derived]:
-        """From an archive's (crop, picture) pairs. The pictures are only checked to be photos."""
-        for _, picture in pairs:
-            read_photo(picture, at_least=1)
-        return self.derive([crop for crop, _ in pairs])

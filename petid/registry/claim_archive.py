@@ -9,6 +9,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
+from petid.media.decode import read_photo
 from petid.parallel import map_chunks
 from petid.progress import Progress
 from petid.registry.claim_results import Recorded
@@ -69,9 +70,10 @@ class ArchivedClaims:
 
     def _describe(self, some: Sequence[StoredClaim]) -> list[_Described]:
         context = self._context
-        derived = context.extractor.derive_imported(
-            [(crop, whole) for whole, crop in map(self._images, some)]
-        )
+        images = list(map(self._images, some))
+        for picture, _ in images:
+            read_photo(picture, at_least=1)  # only to check that it is one
+        derived = context.extractor.derive_noses([crop for _, crop in images])
         vectors = (claim_vector(context, np.frombuffer(d.features, np.float16)) for d in derived)
         return list(zip(some, (each.signature for each in derived), vectors, strict=True))
 

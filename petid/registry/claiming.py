@@ -33,7 +33,10 @@ def check_claims(
     Limits.of(context.space.thresholds, 1, rate)  # a bad rate fails before any work
 
     def look(chunk: Sequence[tuple[int, Claim]]) -> list[tuple[Check, ClaimImages | None]]:
-        captures = context.extractor.capture([(at, claim.photo) for at, claim in chunk], cropped)
+        photos = [(at, claim.photo) for at, claim in chunk]
+        captures = context.extractor.with_prints(
+            context.extractor.capture(photos, cropped, looks="find")
+        )
         checks = [
             judge(context, c, each, rate) for (_, c), each in zip(chunk, captures, strict=True)
         ]

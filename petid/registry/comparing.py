@@ -15,13 +15,15 @@ from petid.models.folder import Model
 from petid.parallel import map_chunks, map_each
 from petid.progress import Progress, silent
 from petid.reasons import Reason
-from petid.registry.capture import Capture, FeatureExtractor
+from petid.registry.capture import Capture
+from petid.registry.extracting import FeatureExtractor
 from petid.registry.results import Comparison
 from petid.traits.nose.describe import Print
 
 type Pair = tuple[PhotoSource | Capture, PhotoSource | Capture]
 _MANY = 200  # photos; in a larger batch, pictures are kept small
 _SHRINKAGE = 4  # a batch does not say which photos show one dog, so it is damped gently
+_CAT = Reason("cat", "this is a cat, and a nose print can tell only dogs apart")
 _UNCLEAR = Reason("cannot_rule_out", "no match found, but too few ridges show to rule one out")
 
 
@@ -45,16 +47,25 @@ def _batch_gains(
     return list(map_each(both_ways, pairs, "Adapting to the batch", progress))
 
 
+def _faults(capture: Capture) -> tuple[Reason, ...]:
+    return (_CAT,) if capture.species == "cat" else capture.nose_advice
+
+
 def _judge(first: Capture, second: Capture, space: EmbeddingSpace, limits: Limits) -> Comparison:
     reasons = [
         Reason(advice.code, "{photo}: {advice}", photo=each.photo, advice=advice, **advice.fields)
         for each in (first, second)
-        for advice in each.advice
+        for advice in _faults(each)
     ]
     if not (first.print and second.print):
-        return Comparison(first, second, "error", None, limits, tuple(reasons))
+        seen = all(each.print or each.in_view.sightings for each in (first, second))
+        return Comparison(
+            first, second, "inconclusive" if seen else "error", None, limits, tuple(reasons)
+        )
     pair = score_pair(space, first.print, second.print)
-    on_skin = pair.agreement.holds and first.usable and second.usable
+    on_skin = pair.agreement.holds and all(
+        each.nose_usable and each.species == "dog" for each in (first, second)
+    )
     verdict = limits.compare(pair.score, on_skin=on_skin, clear=pair.clear and not reasons)
     if verdict == "inconclusive" and pair.score < limits.unknown and not reasons:
         reasons.append(_UNCLEAR)
@@ -98,7 +109,9 @@ def verify_pairs(
         return replace(capture, crop=crop, picture=picture)
 
     described = map_chunks(
-        lambda chunk: [light(each) for each in extractor.capture(chunk, cropped, always=True)],
+        lambda chunk: [
+            light(each) for each in extractor.capture(chunk, cropped, True, looks="find")
+        ],
         list(enumerate(distinct.values())),
         "Reading noses",
         progress,

@@ -4,11 +4,18 @@ from collections.abc import Sequence
 
 from petid.matching.verdict import FALSE_MATCH_RATE
 from petid.reasons import Reason
-from petid.registry.agreement import odd_ones_out, unlike_record
+from petid.registry.agreement import (
+    latest_looks,
+    mixed_species,
+    odd_ones_out,
+    of_another_species,
+    unlike_record,
+)
 from petid.registry.capture import Capture
 from petid.registry.checks import about
 from petid.registry.context import GalleryContext
-from petid.registry.matching import identify
+from petid.registry.looks_search import species_of
+from petid.registry.nose_search import by_nose
 from petid.registry.results import Candidate
 from petid.store.records import Pet
 
@@ -18,12 +25,16 @@ _MOST_LIKELY = 3
 def lookalikes(
     context: GalleryContext, usable: Sequence[Capture], pet: Pet | None
 ) -> tuple[list[Reason], list[Candidate]]:
-    """Doubts over other dogs that the photos match, and the dogs that a new record may be."""
+    """Doubts over other pets that have these noses or files, and the dogs that a new record may
+    be. Looks raise none: many pets look alike.
+    """
     gallery, doubts, likely = context.gallery, [], []
     for capture in usable:
-        match = identify(context, [capture], FALSE_MATCH_RATE, _MOST_LIKELY)[0]
+        with context.reading() as noses:
+            enrolled = noses if capture.nose_usable and capture.species == "dog" else None
+            [match] = by_nose(context, enrolled, [capture], FALSE_MATCH_RATE, _MOST_LIKELY)
         limits, ranked = match.limits, match.candidates
-        fitting = [each.dog for each in ranked if limits and each.score >= limits.match]
+        fitting = [each.pet for each in ranked if limits and each.score >= limits.match]
         copies = [*filter(None, [match.copy_of]), *gallery.with_digest(capture.sha256)]
         fitting += filter(None, (gallery.holder(photo.pet_id) for photo in copies))
         if not (pet and pet.id in [each.id for each in fitting]):
@@ -33,7 +44,7 @@ def lookalikes(
             likely += [ranked[0], *(each for each in ranked[1:] if each.score >= limits.unknown)]
     best: dict[str, Candidate] = {}
     for candidate in sorted(likely, key=lambda each: -each.score):
-        best.setdefault(candidate.dog.id, candidate)
+        best.setdefault(candidate.pet.id, candidate)
     return list(dict.fromkeys(doubts)), list(best.values())[:_MOST_LIKELY]
 
 
@@ -41,12 +52,16 @@ def likely_doubts(likely: Sequence[Candidate], raised: Sequence[Reason]) -> list
     """For the candidates of which no doubt speaks yet."""
     named = {doubt.fields["pet_id"] for doubt in raised if doubt.code == "enrolled_already"}
     sentence = "this may be {pet}, who is enrolled already"
-    return [about("likely_enrolled", sentence, c.dog) for c in likely if c.dog.id not in named]
+    return [about("likely_enrolled", sentence, c.pet) for c in likely if c.pet.id not in named]
 
 
 def record_doubts(context: GalleryContext, usable: Sequence[Capture], pet: Pet) -> list[Reason]:
     if usable and unlike_record(context, usable, pet):
         return [about("unlike_record", "the photos seem to show another dog than {pet}", pet)]
+    if odd := of_another_species(context, usable, pet.species, latest_looks(context, pet)):
+        sentence = "{photo} seems to show a {seen}, and {pet} is a {species}"
+        fields = {"photo": odd[0].photo, "seen": odd[0].recognised, "species": pet.species}
+        return [about("other_species", sentence, pet, **fields)]
     return []
 
 
@@ -55,4 +70,7 @@ def mixture_doubts(context: GalleryContext, usable: Sequence[Capture]) -> list[R
         first = next((capture.photo for capture in usable if capture.photo not in odd), "the rest")
         sentence = "{odd} and {first} seem to show different dogs"
         return [Reason("different_dogs", sentence, odd=", ".join(odd), first=first)]
+    if mixed := mixed_species(context, usable, species_of(usable)):
+        sentence = "the photos seem to show a cat and a dog: unlike the rest is {odd}"
+        return [Reason("cat_and_dog", sentence, odd=", ".join(each.photo for each in mixed))]
     return []

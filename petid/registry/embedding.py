@@ -8,7 +8,8 @@ from petid.models.catalog import ModelChoice, open_model
 from petid.models.projection import Vectors
 from petid.parallel import map_chunks
 from petid.progress import Progress, silent
-from petid.registry.capture import FeatureExtractor, Numbered, Photos, numbered
+from petid.registry.capture import Numbered, Photos, numbered
+from petid.registry.extracting import FeatureExtractor
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ def embed(
                 each.problem or "",
                 each.failed,
             )
-            for each in extractor.capture(chunk, cropped)
+            for each in extractor.capture(chunk, cropped, looks="skip")
         ]
 
     return map_chunks(work, numbered(photos), "Describing noses", progress)

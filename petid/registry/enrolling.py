@@ -10,9 +10,11 @@ from petid.registry import doubts
 from petid.registry.capture import Capture
 from petid.registry.checks import about, agree, chip_doubts, question, refuse_taken_ref, tidied
 from petid.registry.context import GalleryContext
+from petid.registry.looks_search import species_of
 from petid.registry.outcomes import Enrolled
 from petid.registry.results import Candidate
-from petid.store import writes
+from petid.registry.settling import settled
+from petid.store import history, writes
 from petid.store.gallery import Gallery
 from petid.store.records import DEFAULTS, Clash, Pet, Record, Values, caption
 
@@ -30,7 +32,7 @@ class Request:
 
     def __post_init__(self) -> None:
         if self.pet_id and self.new:
-            sentence = "photos go to the dog of an ID or to a new record, not to both"
+            sentence = "photos go to the pet of an ID or to a new record, not to both"
             raise EnrolmentError(Reason("id_and_new", sentence))
         tidied(self.record.values)  # a bad value fails before any photo is read
 
@@ -49,15 +51,36 @@ def renames(pet: Pet, name: str) -> bool:
     )
 
 
+def add_pet(gallery: Gallery, values: Values, captures: Sequence[Capture]) -> str:
+    """A new record, of the species that its photos show unless one is given."""
+    species = values.get("species") or species_of(captures) or DEFAULTS["species"]
+    pet_id = writes.add_pet(gallery.database, values | {"species": species})
+    is_said = values.get("species") or any(each.hint.species for each in captures)
+    if captures and not is_said and not any(each.nose_usable for each in captures):
+        history.log(gallery.database, pet_id, history.RECOGNISED, species)
+    return pet_id
+
+
+def species_hint(gallery: Gallery, request: Request) -> str:
+    """What is known of the species before any photo is looked at."""
+    values = tidied(request.record.values)
+    pet = gallery.find(request.pet_id) if request.pet_id else gallery.with_ref(values["ref"])
+    return values["species"] or (pet.species if pet else "")
+
+
 def enroll_pet(
     gallery: Gallery, context: GalleryContext | None, request: Request, captures: Sequence[Capture]
 ) -> Enrolled:
     """Without photos it needs no `context`. The doubts are weighed inside the write."""
+    if context:
+        with gallery.snapshot():
+            captures = settled(context, captures, _target(gallery, request, captures))
     usable = [capture for capture in captures if capture.usable]
     if captures and not usable:
         sentence = "no photo can be enrolled; {photo}: {advice}"
         fields = {"photo": captures[0].photo, "advice": captures[0].advice[0]}
-        raise EnrolmentError(Reason("no_usable_photo", sentence, **fields))
+        code = "which_pet" if captures[0].in_view.subjects else "no_usable_photo"
+        raise EnrolmentError(Reason(code, sentence, **fields))
     photos, asking = [capture.to_store() for capture in usable], not request.force
     of_photos: list[Reason] = []
     if context and asking:
@@ -65,7 +88,7 @@ def enroll_pet(
         with context.reading():  # loads the index before other writers have to wait
             pass
     with context.adding() if context else gallery.transaction():
-        pet = _target(gallery, request)
+        pet = _target(gallery, request, captures)
         values = {key: text for key, text in tidied(request.record.values, pet).items() if text}
         refuse_taken_ref(gallery, values.get("ref", ""), pet)
         found = chip_doubts(gallery, values.get("microchip", ""), pet)
@@ -85,12 +108,12 @@ def enroll_pet(
             question(found + of_photos, request.consent, subject, "enrolled", likely)
         if pet:
             writes.edit(gallery.database, pet, values)
-        pet_id = pet.id if pet else writes.add_pet(gallery.database, values)
+        pet_id = pet.id if pet else add_pet(gallery, values, usable)
         added = writes.add_photos(gallery.database, pet_id, photos)
         return Enrolled(gallery.pet(pet_id), not pet, added, tuple(captures), tuple(likely))
 
 
-def _target(gallery: Gallery, request: Request) -> Pet | None:
+def _target(gallery: Gallery, request: Request, captures: Sequence[Capture]) -> Pet | None:
     """The pet to add to: the one asked for, or the one of this ref, or of this name."""
     if request.pet_id:
         return gallery.find(request.pet_id)
@@ -107,10 +130,14 @@ def _target(gallery: Gallery, request: Request) -> Pet | None:
     named = [
         pet
         for pet in gallery.named(record.name) or gallery.named_in_any_case(record.name)
-        if not (pet.ref and record.ref) and pet.species == (record.species or DEFAULTS["species"])
+        if not (pet.ref and record.ref)
     ]
+    species = record.species or species_of(captures) or DEFAULTS["species"]
+    # A species that is only recognised, or not given at all, is no ground for a second record.
+    is_sure = record.species or any(each.nose_usable or each.hint.species for each in captures)
+    named = [pet for pet in named if pet.species == species] or ([] if is_sure else named)
     if len(named) > 1:
-        sentence = "{count} dogs are named {name}: {ids}"
+        sentence = "{count} pets are named {name}: {ids}"
         fields = {"count": len(named), "name": record.name, "ids": ", ".join(p.id for p in named)}
         raise EnrolmentError(Reason("namesakes", sentence, **fields))
     return named[0] if named else None

@@ -9,6 +9,8 @@ from PIL import ExifTags, Image
 
 from petid.errors import PhotoError
 from petid.media.decode import PhotoSource, Pixels, photo_digest, read_photo, shrink
+from petid.store.records import PetBox
+from petid.traits.boxes import Box
 
 KEPT_SIDE = 3000  # px, so that a better model can start from the stored photo
 
@@ -23,6 +25,25 @@ def kept_pixels(
             if photo_digest(source) == sha256:
                 return shrink(pixels, KEPT_SIDE)
     return seen
+
+
+def scaled(box: Box, scale: float) -> Box:
+    x0, y0, x1, y1 = (round(edge * scale) for edge in box)
+    return x0, y0, x1, y1
+
+
+def shares_of(box: Box, picture: Pixels) -> PetBox:
+    """A box as it is stored, which holds for the picture at any size."""
+    shares = np.clip(np.divide(box, 2 * picture.shape[1::-1]), 0, 1)
+    return tuple(shares.round(4).tolist())
+
+
+def box_in(shares: PetBox, picture: Pixels) -> Box:
+    """At least a pixel each way."""
+    size = np.array(picture.shape[1::-1])
+    start = np.minimum(np.rint(shares[:2] * size), size - 1)
+    x0, y0, x1, y1 = map(int, (*start, *np.maximum(np.rint(shares[2:] * size), start + 1)))
+    return x0, y0, x1, y1
 
 
 def time_taken(source: PhotoSource | None) -> str:

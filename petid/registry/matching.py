@@ -1,177 +1,188 @@
-"""Which enrolled dog is this?"""
+"""Which enrolled pet is this? The nose decides where it can; looks shortlist the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from petid.errors import InputError
-from petid.matching.index import highest
-from petid.matching.pooling import odd_ones, pool
-from petid.matching.scorer import Ranking, rank, score_pair
 from petid.matching.verdict import Limits
 from petid.parallel import map_chunks
 from petid.progress import Progress
 from petid.reasons import Reason
-from petid.registry.capture import Capture, Numbered
+from petid.registry import agreement, looks_search
+from petid.registry.capture import LOOKS_ONLY, Capture, Numbered
+from petid.registry.choosing import NO_HINT, Hint
 from petid.registry.context import GalleryContext
 from petid.registry.gallery_index import GalleryIndex
+from petid.registry.looks_index import EnrolledLooks
+from petid.registry.nose_search import by_nose, without_remarks
 from petid.registry.results import Candidate, Match
-from petid.registry.reuse import find_original
-from petid.traits.nose.describe import Print
+from petid.registry.reuse import find_original_by_looks
 
-_RIDING_RATE = 0.1  # of the false match rate, for a photo that is named through another
-
-_NOT_SURE = Reason("not_sure", "not sure: check the candidates' photos and microchips")
-_NO_MATCH = Reason("no_match", "no match found")
-_EMPTY = Reason("empty_gallery", "no dog is enrolled yet")
-_TWO_RECORDS = Reason("two_records", "fits two records, which may be one dog")
-_UNCLEAR = Reason(
-    "cannot_rule_out", "no match found, but too few ridges show to rule the enrolled dogs out"
-)
-
-
-def _print(capture: Capture) -> Print:
-    assert capture.print
-    return capture.print
+_FUSED = 20  # candidates of each trait from which a shortlist is drawn
+_BY_LOOKS = {
+    "dog": Reason(
+        "by_looks", "by looks, which cannot name a dog: photograph its nose, or scan for a chip"
+    ),
+    "cat": Reason(
+        "by_looks", "by looks, which cannot name a cat: compare the photos, and scan for a chip"
+    ),
+}
 
 
-def _candidate(
-    context: GalleryContext, enrolled: GalleryIndex, capture: Capture, ranking: Ranking, dog: int
-) -> Candidate:
-    return Candidate(
-        context.gallery.pet(enrolled.dog_ids[dog]),
-        round(float(ranking.scores[dog]), 3),
-        int(enrolled.photo_ids[ranking.rows[dog]]),
-        capture,
-        ranking.agreement(dog),
-    )
-
-
-def _unsearched(capture: Capture, limits: Limits) -> Match:
-    if capture.failed:
-        return Match(capture, "error", reasons=capture.advice)
-    if not capture.usable:
-        return Match(capture, "retake", reasons=capture.advice)
-    return Match(capture, "unknown", (), (_EMPTY, *capture.advice), limits)
-
-
-def _alone(
-    context: GalleryContext,
-    enrolled: GalleryIndex,
-    capture: Capture,
-    ranking: Ranking,
-    limits: Limits,
-    top: int,
-) -> Match:
-    """What this photo's own evidence says."""
-    dogs = ranking.best(max(top, 2))
-    first, second = [*ranking.scores[dogs].tolist(), -np.inf][:2]
-    candidates = tuple(_candidate(context, enrolled, capture, ranking, dog) for dog in dogs[:top])
-    verdict = limits.identify(first, second, on_skin=ranking.on_skin(dogs[0]), clear=ranking.clear)
-    copy_of, reuse = find_original(context, enrolled, capture, ranking)
-    if not capture.usable or (capture.advice and verdict != "match"):
-        return Match(capture, "retake", candidates, (*reuse, *capture.advice), limits, copy_of)
-    remarks: tuple[Reason, ...] = {"match": (), "unknown": (_NO_MATCH,)}.get(verdict, (_NOT_SURE,))
-    if limits.rivals(first, second):
-        remarks = (_TWO_RECORDS,)
-    elif verdict == "review" and first < limits.unknown:
-        remarks = (_UNCLEAR,)
-    return Match(capture, verdict, candidates, (*reuse, *remarks, *capture.advice), limits, copy_of)
-
-
-def _without_remarks(match: Match) -> tuple[Reason, ...]:
-    return tuple(each for each in match.reasons if each not in (_NOT_SURE, _NO_MATCH, _UNCLEAR))
-
-
-def _vouched_for(
-    context: GalleryContext, match: Match, named: Sequence[Match], rate: float
-) -> Match:
-    """Named too, if its ridges agree with those of a photo that has earned the name."""
+def _fused(
+    match: Match, by_looks: Sequence[Candidate], with_looks: Container[str]
+) -> list[Candidate]:
+    """Those whose ridges agree, then the rest by reciprocal rank fusion. A nose that shows little
+    likeness counts only for a dog that is known by nothing else.
+    """
     assert match.limits
-    space = context.space
-    limit = max(match.limits.match, Limits.of(space.thresholds, 1, rate * _RIDING_RATE).match)
-    for other in named:
-        if match.candidates[0].dog == other.dog and _TWO_RECORDS not in match.reasons:
-            pair = score_pair(space, _print(match.capture), _print(other.capture))
-            if pair.score >= limit and pair.agreement.holds:
-                through = Reason("agrees_with", "its ridges agree with {photo}", photo=other.photo)
-                reasons = (*_without_remarks(match), through)
-                return replace(match, verdict="match", candidates=other.candidates, reasons=reasons)
-    return match
+    likely = [each for each in match.candidates if each.score >= match.limits.unknown]
+    noses = [c for c in match.candidates if c in likely or c.pet.id not in with_looks]
+    weights: defaultdict[str, float] = defaultdict(float)
+    listed: dict[str, Candidate] = {}
+    for ranked in (by_looks, noses):
+        for place, candidate in enumerate(ranked, start=1):
+            weights[candidate.pet.id] += 1 / place
+            listed.setdefault(candidate.pet.id, candidate)
+    agreeing = {each.pet.id: each for each in likely if each.on_skin}
+    rest = [pet_id for pet_id in listed if pet_id not in agreeing]
+    return [*agreeing.values(), *(listed[i] for i in sorted(rest, key=lambda i: -weights[i]))]
 
 
-def _standing_apart(context: GalleryContext, matches: Sequence[Match]) -> list[Match]:
-    """Those that are named otherwise than the surest, or are unlike the rest."""
-    named = sorted((match for match in matches if match.dog), key=lambda match: -(match.score or 0))
-    trusted = [match for match in named if match.dog == named[0].dog]
-    order = trusted + [match for match in matches if not match.dog]
-    odd = odd_ones(context.space, [_print(match.capture) for match in order], len(trusted))
-    return [match for match in named if match.dog != named[0].dog] + [order[at] for at in odd]
+class _Search:
+    """For photos of one pet, in the gallery at one moment."""
 
+    def __init__(
+        self,
+        context: GalleryContext,
+        noses: GalleryIndex | None,
+        looks: Mapping[str, EnrolledLooks],
+        captures: Sequence[Capture],
+    ) -> None:
+        self._context, self._noses, self._looks = context, noses, looks
+        self._captures, self._species = captures, looks_search.species_of(captures)
+        self._dogs_with_looks = looks["dog"].numbers if "dog" in looks else {}
+        self._shortlist: list[Candidate] = []
+        self._searched = {self._species}
 
-def _together(
-    context: GalleryContext,
-    enrolled: GalleryIndex,
-    matches: Sequence[Match],
-    rankings: Sequence[Ranking],
-    rate: float,
-) -> list[Match]:
-    """For usable photos that are said to show one dog. None is named on another's word alone."""
-    named = [match for match in matches if match.dog]
-    if named:
-        matches = [
-            each if each.dog else _vouched_for(context, each, named, rate) for each in matches
-        ]
-    if apart := [match.photo for match in _standing_apart(context, matches)]:
-        sentence = "the photos seem to show different dogs: unlike the rest is {names}"
-        reason = Reason("photos_disagree", sentence, photos=tuple(apart), names=", ".join(apart))
-        return [replace(match, reasons=(reason, *match.reasons)) for match in matches]
-    if all(match.verdict == "unknown" for match in matches):
-        return list(matches)
-    scores, best = pool(rankings)
-    pooled = tuple(
-        replace(
-            _candidate(context, enrolled, matches[best[dog]].capture, rankings[best[dog]], dog),
-            score=round(float(scores[dog]), 3),
+    def _without_a_nose(self) -> set[str]:
+        """The pets that it may be, and that no nose can be compared with."""
+        by_looks = [self._looks[kind].pet_ids for kind in self._searched & self._looks.keys()]
+        if not by_looks:
+            return set()
+        return set[str]().union(*by_looks).difference(self._noses.dog_ids if self._noses else ())
+
+    def _without_looks(self) -> int:
+        if self._species != "dog" or not self._noses:
+            return 0
+        return sum(dog_id not in self._dogs_with_looks for dog_id in self._noses.dog_ids)
+
+    def _has_nobody_to_compare(self) -> bool:
+        return self._species not in self._looks and not (self._species == "dog" and self._noses)
+
+    def _need_looks(self, matches: Sequence[Match]) -> bool:
+        def is_settled(match: Match) -> bool:
+            disputed = match.capture.sighting and match.capture.sighting.species != "dog"
+            ruled_out = match.verdict == "unknown" and not (disputed or self._without_a_nose())
+            return match.capture.nose_usable and (match.verdict == "match" or ruled_out)
+
+        return any(each.capture.in_view.subjects and not is_settled(each) for each in matches)
+
+    def matches(self, rate: float, top: int) -> list[Match]:
+        context, captures, extractor = self._context, self._captures, self._context.extractor
+        noses = None if self._species == "cat" else self._noses
+        if noses and "dog" not in self._looks:  # even a small nose is then better than nothing
+            captures = extractor.with_prints(captures)
+        may_fuse = self._looks and any(each.in_view.subjects for each in captures)
+        matches = by_nose(context, noses, captures, rate, max(top, _FUSED) if may_fuse else top)
+        if self._looks and self._need_looks(matches):
+            captures = list(map(extractor.with_looks, captures))
+            self._searched = looks_search.species_searched(captures)
+            self._shortlist = looks_search.lookalikes(
+                context, self._looks, captures, max(top, _FUSED)
+            )
+            matches = [replace(m, capture=c) for m, c in zip(matches, captures, strict=True)]
+        mixed = agreement.mixed_species(context, captures, self._species)
+        return [self._finished(self._answered(match), mixed, top) for match in matches]
+
+    def _answered(self, match: Match) -> Match:
+        capture = match.capture
+        if match.verdict in ("match", "error"):
+            return match
+        if capture.nose_usable and self._species != "cat":
+            return self._with_a_nose(match)
+        if capture.in_view.subjects and self._shortlist:
+            return self._by_looks(match)
+        if capture.usable and self._has_nobody_to_compare():
+            empty = Reason("empty_gallery", "no {species} is enrolled yet", species=self._species)
+            return replace(match, verdict="unknown", candidates=(), reasons=(empty,))
+        if self._species == "dog" and capture.in_view.subjects:  # a gallery of close-ups
+            return match
+        if self._looks or capture.in_view.sightings:
+            return replace(match, verdict="retake", candidates=(), reasons=capture.advice)
+        return match
+
+    def _with_a_nose(self, match: Match) -> Match:
+        if match.verdict == "unknown":
+            if not (uncompared := self._without_a_nose()):
+                return match
+            sentence = "no enrolled nose matches, but {count} enrolled by looks alone: {step}"
+            count = f"{len(uncompared)} pets are" if len(uncompared) > 1 else "1 pet is"
+            offered = [each for each in self._shortlist if each.pet.id in uncompared]
+            step = "compare the photos" if offered else "add a photo of the whole dog"
+            remark = Reason("enrolled_by_looks", sentence, count=count, step=step)
+            return replace(
+                match,
+                verdict="review",
+                candidates=tuple(offered) or match.candidates,
+                reasons=(*without_remarks(match), remark),
+            )
+        if not self._shortlist:
+            return match
+        candidates = tuple(_fused(match, self._shortlist, self._dogs_with_looks))
+        reasons = match.reasons + (_BY_LOOKS["dog"],) * (match.verdict == "retake")
+        return replace(match, verdict="review", candidates=candidates, reasons=reasons)
+
+    def _by_looks(self, match: Match) -> Match:
+        reasons = [each for each in match.capture.advice if each != LOOKS_ONLY]
+        reasons.append(_BY_LOOKS[self._species])
+        if count := self._without_looks():
+            sentence = "dogs that are enrolled by their nose alone were not compared: {count}"
+            reasons.append(Reason("enrolled_by_nose", sentence, count=count))
+        candidates = tuple(self._shortlist)
+        return replace(match, verdict="review", candidates=candidates, reasons=tuple(reasons))
+
+    def _finished(self, match: Match, mixed: Sequence[Capture], top: int) -> Match:
+        """With all that is to be said of the photo, whatever the verdict."""
+        capture, candidates, copy_of = match.capture, match.candidates[:top], match.copy_of
+        before: tuple[Reason, ...] = ()
+        if capture.in_view.sightings and not any(r.code == "reused_photo" for r in match.reasons):
+            copy_of, before = find_original_by_looks(self._context, self._looks, capture)
+        if names := tuple(each.photo for each in mixed):
+            sentence = "the photos seem to show a cat and a dog: unlike the rest is {names}"
+            before += (Reason("photos_disagree", sentence, photos=names, names=", ".join(names)),)
+        after = []
+        if match.verdict == "review":
+            sentence = "{pet} is enrolled as a {species}, but looks like it"
+            after = [
+                Reason("other_species", sentence, pet=each.pet.id, species=each.pet.species)
+                for each in candidates
+                if each.pet.species not in self._searched
+            ]
+        reasons = tuple(dict.fromkeys((*before, *capture.in_view.remarks, *match.reasons, *after)))
+        species = self._species if capture.in_view.sightings or capture.hint.species else ""
+        return replace(
+            match, candidates=candidates, reasons=reasons, copy_of=copy_of, species=species
         )
-        for dog in highest(scores, len(matches[0].candidates)).tolist()
-    )
-    if not named:
-        matches = [replace(match, candidates=pooled) for match in matches]
-    return [  # one photo cannot rule out a dog that another photo of it suggests
-        replace(match, verdict="review", reasons=(*_without_remarks(match), _NOT_SURE))
-        if match.verdict == "unknown"
-        else match
-        for match in matches
-    ]
 
 
 def identify(
     context: GalleryContext, captures: Sequence[Capture], rate: float, top: int
 ) -> list[Match]:
-    """A result for each of these photos, which are said to show one dog."""
-    usable = [place for place, capture in enumerate(captures) if capture.usable]
-    with context.reading() as enrolled:
-        thresholds, dogs = context.space.thresholds, len(enrolled.dog_ids) if enrolled else 1
-        limits = Limits.of(thresholds, dogs, rate).over(len(usable), thresholds)
-        matches = [_unsearched(capture, limits) for capture in captures]
-        if not enrolled:
-            return matches
-        rankings = {
-            place: rank(enrolled.index, capture.print)
-            for place, capture in enumerate(captures)
-            if capture.print
-        }
-        for place, ranking in rankings.items():
-            matches[place] = _alone(context, enrolled, captures[place], ranking, limits, top)
-        if len(usable) > 1:
-            alone, ranked = [matches[at] for at in usable], [rankings[at] for at in usable]
-            for place, match in zip(
-                usable, _together(context, enrolled, alone, ranked, rate), strict=True
-            ):
-                matches[place] = match
-        return matches
+    """A result for each of these photos, which are said to show one pet."""
+    with context.reading() as noses:
+        return _Search(context, noses, context.looks_cache.current(), captures).matches(rate, top)
 
 
 def match_photos(
@@ -182,13 +193,14 @@ def match_photos(
     rate: float,
     top: int,
     progress: Progress,
+    hint: Hint = NO_HINT,
 ) -> Iterator[Match]:
     if top < 1:
         raise InputError(f"at least 1 candidate must be asked for, not {top}")
     Limits.of(context.space.thresholds, 1, rate)  # a bad rate fails before any work
 
     def capture(chunk: Sequence[Numbered]) -> list[Capture]:
-        return context.extractor.capture(chunk, cropped)
+        return context.extractor.capture(chunk, cropped, hint=hint, looks="find")
 
     if together:
         captures = list(map_chunks(capture, photos, "Matching", progress))

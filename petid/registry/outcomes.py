@@ -6,17 +6,22 @@ from typing import Literal
 from petid.models.folder import Model
 from petid.reasons import Reason
 from petid.registry.capture import Capture
-from petid.registry.results import Candidate
+from petid.registry.results import Candidate, OpenPair
 from petid.store.records import Pet, Record, Values
 
 
 @dataclass(frozen=True)
 class Enrolled:
-    dog: Pet
+    pet: Pet
     new: bool
-    added: int  # photos that the dog did not have yet
+    added: int  # photos that the pet did not have yet
     captures: tuple[Capture, ...]  # all that were given; those not `usable` were left out
     likely: tuple[Candidate, ...] = ()  # enrolled dogs that a new record may be
+    pairs: tuple[OpenPair, ...] = ()  # if it is lost or found, those that resemble it
+
+    @property
+    def dog(self) -> Pet | None:
+        return self.pet.if_dog
 
 
 @dataclass(frozen=True)
@@ -24,9 +29,19 @@ class BulkEnrolled:
     dogs_added: int
     photos_added: int
     photos_present: int
-    problems: tuple[Reason, ...]  # a line for each photo or dog that was left out
+    problems: tuple[Reason, ...]  # a line for each photo or pet that was left out
     dogs_updated: int = 0  # whose fields changed
     warnings: tuple[Reason, ...] = ()  # enrolled, but someone should look
+    cats_added: int = 0
+    cats_updated: int = 0
+
+    @property
+    def pets_added(self) -> int:
+        return self.dogs_added + self.cats_added
+
+    @property
+    def pets_updated(self) -> int:
+        return self.dogs_updated + self.cats_updated
 
 
 @dataclass(frozen=True)

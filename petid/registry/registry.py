@@ -4,10 +4,13 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, suppress
+from dataclasses import replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Self
 
+from petid.errors import InputError
 from petid.matching.verdict import FALSE_MATCH_RATE
 from petid.media.decode import read_photo
 from petid.models.catalog import ModelChoice, open_model
@@ -22,12 +25,15 @@ from petid.registry import (
     doubts,
     enrolling,
     findings,
+    looks_auditing,
+    lost_and_found,
     matching,
     reindexing,
 )
 from petid.registry.accounts import Accounts
 from petid.registry.capture import Capture, Photos, numbered
 from petid.registry.checks import chip_doubts
+from petid.registry.choosing import NO_HINT, Hint
 from petid.registry.claim_archive import ArchivedClaims, write_claims
 from petid.registry.claim_results import Check, Claim
 from petid.registry.claims import Claims
@@ -35,13 +41,13 @@ from petid.registry.context import ContextLoader, GalleryContext, ModelMovedErro
 from petid.registry.editing import EditableGallery
 from petid.registry.evidence import ridge_evidence
 from petid.registry.outcomes import BulkEnrolled, Enrolled, ModelInUse, Preview
-from petid.registry.results import Candidate, Evidence, Finding, Match
+from petid.registry.results import Candidate, Evidence, Finding, Match, OpenPair
 from petid.store import history
 from petid.store.archive_import import import_archive
 from petid.store.archive_reader import ArchiveReader
 from petid.store.archive_writer import export_archive
 from petid.store.gallery import Place
-from petid.store.records import ImportSummary, Record
+from petid.store.records import SPECIES, ImportSummary, Record
 
 type AnyPath = str | os.PathLike[str]
 
@@ -59,11 +65,12 @@ class Registry:
         create: bool = True,
         model: ModelChoice = None,
         locator: ModelChoice = None,
+        looks: ModelChoice = None,
     ) -> None:
         self.gallery = EditableGallery(gallery, create=create)
         self.accounts = Accounts(self.gallery.database)
         self.claims = Claims(self.gallery)
-        self._context = ContextLoader(self.gallery, model, locator)
+        self._context = ContextLoader(self.gallery, model, locator, looks)
         self._catching_up = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -83,6 +90,10 @@ class Registry:
     def locator(self) -> Model:
         return self._context().extractor.locator_model
 
+    @property
+    def looks_model(self) -> Model:
+        return self._context().extractor.looks_model
+
     def acting_as(self, name: str) -> AbstractContextManager[None]:
         """Have the history name this person for the changes that this thread or task makes."""
         return history.acting_as(name)
@@ -100,24 +111,29 @@ class Registry:
         *,
         cropped: bool = False,
         always: bool = False,
+        species: str = "",
+        which: int = 0,
         progress: Progress = silent,
     ) -> list[Capture]:
-        """Find and describe the noses. Every method that takes photos takes these too.
+        """Find and describe pets and noses. Every method that takes photos takes these too.
 
         With `always`, a photo with no single nose is described as well, as `verify` does it.
+        `species` corrects the recogniser; `which` picks one of several pets, from 1 on the left.
         """
-        return _capture(self._context(), photos, cropped, progress, always)
+        return _capture(self._context(), photos, cropped, progress, Hint(which, species), always)
 
     def doubts(
         self,
         photos: Photos,
         *,
+        pet_id: str | None = None,
         dog_id: str | None = None,
         microchip: str = "",
         cropped: bool = False,
     ) -> list[Reason]:
-        """What `enroll` would stop for, were these photos added to this dog or to a new one."""
-        pet, context = self.gallery.pet(dog_id) if dog_id else None, self._ready(silent)
+        """What `enroll` would stop for, were these photos added to this pet or to a new one."""
+        pet_id = pet_id or dog_id
+        pet, context = self.gallery.pet(pet_id) if pet_id else None, self._ready(silent)
         usable = [each for each in _capture(context, photos, cropped, silent) if each.usable]
         return [
             *chip_doubts(self.gallery, microchip, pet),
@@ -132,7 +148,9 @@ class Registry:
         photos: Photos = (),
         *,
         cropped: bool = False,
+        pet_id: str | None = None,
         dog_id: str | None = None,
+        which: int = 0,
         new: bool = False,
         force: bool = False,
         consent: str = "",
@@ -145,18 +163,22 @@ class Registry:
         With `ask_likely`, dogs that `match` would give for review count as doubts.
         """
         record = record if isinstance(record, Record) else Record(record)
-        request = enrolling.Request(record, dog_id, new, force, consent, ask_likely)
+        request = enrolling.Request(record, pet_id or dog_id, new, force, consent, ask_likely)
         if isinstance(photos, Iterator):
             photos = list(photos)
-        if isinstance(photos, list | tuple) and not photos:
-            return enrolling.enroll_pet(self.gallery, None, request, [])
 
         def attempt() -> Enrolled:
+            if isinstance(photos, list | tuple) and not photos:
+                return enrolling.enroll_pet(self.gallery, None, request, [])
+            hint = Hint(which, enrolling.species_hint(self.gallery, request))
             context = self._ready(progress)
-            captures = _capture(context, photos, cropped, progress)
+            captures = _capture(context, photos, cropped, progress, hint)
             return enrolling.enroll_pet(self.gallery, context, request, captures)
 
-        return _under_one_model(attempt)
+        done = _under_one_model(attempt)
+        if done.pet.photos and done.pet.status in ("lost", "found"):
+            return replace(done, pairs=tuple(self.lost_and_found(done.pet.id)))
+        return done
 
     def preview(self, source: AnyPath, *, within: AnyPath | None = None) -> Preview:
         """What `enroll_from` would do, as far as that can be told without looking at the photos."""
@@ -170,7 +192,7 @@ class Registry:
         within: AnyPath | None = None,
         progress: Progress = silent,
     ) -> BulkEnrolled:
-        """Enrol a folder of dogs' folders, or a table. Running it again adds nothing.
+        """Enrol a folder of pets' folders, or a table. Running it again adds nothing.
 
         With `within`, no photo outside that folder is opened.
         """
@@ -189,12 +211,14 @@ class Registry:
         together: bool = False,
         false_match_rate: float = FALSE_MATCH_RATE,
         top: int = 5,
+        species: str = "",
+        which: int = 0,
         progress: Progress = silent,
     ) -> Iterator[Match]:
-        """One result a photo, in order. With `together` they are said to show one dog."""
-        work = numbered(photos)
+        """One result a photo, in order. With `together` they are said to show one pet."""
+        work, hint = numbered(photos), Hint(which, species)
         return matching.match_photos(
-            self._ready(progress), work, cropped, together, false_match_rate, top, progress
+            self._ready(progress), work, cropped, together, false_match_rate, top, progress, hint
         )
 
     def claim(
@@ -227,6 +251,9 @@ class Registry:
 
     def evidence(self, case: Candidate | Finding) -> Evidence:
         """The two noses behind a candidate or a finding, with the ridge points that agree."""
+        by_nose = case.basis == "nose" if isinstance(case, Candidate) else case.by_nose
+        if not by_nose:
+            raise InputError("this rests on no nose print, so there are no ridge points to show")
         if isinstance(case, Finding):
             first, second = (read_photo(self.gallery.crop(photo.id)) for photo in case.photos)
             return ridge_evidence(first, second, self.model)
@@ -237,24 +264,56 @@ class Registry:
     def audit(
         self,
         *,
+        species: str | None = "dog",
         false_match_rate: float = FALSE_MATCH_RATE,
         dismissed: bool = False,
         progress: Progress = silent,
     ) -> list[Finding]:
-        """With `dismissed`, also the findings that someone has dismissed."""
-        found = _under_one_model(
-            lambda: auditing.audit(self._ready(progress), false_match_rate, progress)
+        """Of the dogs, the cats, or with None all. A finding on a cat and a dog is the cats'.
+
+        With `dismissed`, also the findings that someone has dismissed.
+        """
+        kinds = [Hint(species=species).species] if species else SPECIES
+
+        def attempt() -> list[Finding]:
+            context = self._ready(progress)
+            found = auditing.audit(context, false_match_rate, progress) if "dog" in kinds else []
+            return found + [f for k in kinds for f in looks_auditing.audit(context, k, progress)]
+
+        found = findings.in_order(
+            _under_one_model(attempt) + findings.shared_microchips(self.gallery)
         )
-        found += findings.shared_microchips(self.gallery)
+        found = [each for each in found if ("dog" if each.dogs == each.pets else "cat") in kinds]
         return findings.standing(self.gallery, found, dismissed)
 
     def dismiss(self, finding: Finding, *, undo: bool = False) -> None:
         """Keep a finding out of every later audit."""
         findings.dismiss(self.gallery, finding, undo)
 
-    def reindex(self, model: ModelChoice = None, *, progress: Progress = silent) -> int:
-        """Describe every photo anew with `model`, or the model in use; gives their number."""
-        context = GalleryContext.of(self.gallery, open_model("nose", model), self._context.locator)
+    def lost_and_found(
+        self, pet: str | None = None, *, dismissed: bool = False, progress: Progress = silent
+    ) -> list[OpenPair]:
+        """The lost and found pets that resemble each other, the surest first: all, or one pet's."""
+        pet_id = self.gallery.find(pet).id if pet else None
+        return _under_one_model(
+            lambda: lost_and_found.open_pairs(self._ready(progress), pet_id, dismissed)
+        )
+
+    def dismiss_pair(self, first: str, second: str, *, undo: bool = False) -> None:
+        """Say that a lost pet and a found one are two pets."""
+        lost_and_found.dismiss(self.gallery, first, second, undo)
+
+    def reunite(self, first: str, second: str) -> None:
+        """Say that they are one: both records are `reunited` as of today."""
+        lost_and_found.reunite(self.gallery, first, second, date.today().isoformat())
+
+    def reindex(
+        self, model: ModelChoice = None, *, looks: ModelChoice = None, progress: Progress = silent
+    ) -> int:
+        """Describe every photo anew with these models, or those in use; gives their number."""
+        looks = open_model("looks", looks or self._context.looks_asked_for)
+        model, locator = open_model("nose", model), self._context.locator
+        context = GalleryContext.of(self.gallery, model, locator, looks)
         count = reindexing.reindex(context, progress)
         self._context.adopt(context)
         return count
@@ -281,7 +340,7 @@ class Registry:
                 return import_archive(
                     self.gallery,
                     Path(archive),
-                    lambda stored: list(map_chunks(context.extractor.derive_imported, stored)),
+                    lambda stored: list(map_chunks(context.extractor.derive, stored)),
                     progress,
                     ArchivedClaims(context, reader, restore_erased, progress).adding,
                     apply_removals=apply_removals,
@@ -300,11 +359,16 @@ class Registry:
 
 
 def _capture(
-    context: GalleryContext, photos: Photos, cropped: bool, progress: Progress, always: bool = False
+    context: GalleryContext,
+    photos: Photos,
+    cropped: bool,
+    progress: Progress,
+    hint: Hint = NO_HINT,
+    always: bool = False,
 ) -> list[Capture]:
     work, extractor = numbered(photos), context.extractor
     return list(
-        map_chunks(lambda c: extractor.capture(c, cropped, always), work, "Reading", progress)
+        map_chunks(lambda c: extractor.capture(c, cropped, always, hint), work, "Reading", progress)
     )
 
 

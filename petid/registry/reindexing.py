@@ -3,29 +3,39 @@
 import pickle
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 from petid.errors import GalleryError
 from petid.parallel import map_chunks
 from petid.progress import Progress
-from petid.registry.context import GalleryContext, bound_model
+from petid.registry.context import GalleryContext
 from petid.store.records import Derived
 
 
 def reindex(context: GalleryContext, progress: Progress, *, catching_up: bool = False) -> int:
-    """`context` has the new model. Describing takes minutes, so others may write meanwhile.
+    """`context` has the new models. Describing takes minutes, so others may write meanwhile.
 
-    `catching_up` is unasked-for work, which gives way to any reindexing that finishes first.
+    `catching_up` is unasked-for work: it is done for the outdated traits alone, and gives way to
+    any reindexing that finishes first.
     """
-    gallery, earlier = context.gallery, bound_model(context.gallery)
+    gallery, extractor, earlier = context.gallery, context.extractor, context.stored_fingerprints()
+    noses = not catching_up or context.noses_outdated()
+    looks = not catching_up or context.looks_outdated()
+    photo_ids = gallery.derived.photo_ids if noses else gallery.looks.whole_photo_ids
 
     def derive(ids: Sequence[int]) -> list[tuple[int, Derived] | None]:
         with gallery.snapshot():
-            present = {i: gallery.crop(i) for i in ids if gallery.has_photo(i)}
-        derived = dict(zip(present, context.extractor.derive(list(present.values())), strict=True))
+            present = {i: gallery.crop(i) if noses else b"" for i in ids if gallery.has_photo(i)}
+        derived = dict(zip(present, extractor.derive_noses(list(present.values())), strict=True))
+        for i in present if looks else ():
+            with gallery.snapshot():
+                images = gallery.images(i) if gallery.has_photo(i) else None
+            if images:
+                derived[i] = replace(derived[i], looks=extractor.derive_looks(images))
         return [(i, derived[i]) if i in derived else None for i in ids]
 
-    ids = gallery.derived.photo_ids()
+    ids = photo_ids()
     task = "Describing the photos anew" if catching_up else "Reindexing"
     try:
         with tempfile.TemporaryFile(dir=gallery.folder) as staged:
@@ -33,14 +43,17 @@ def reindex(context: GalleryContext, progress: Progress, *, catching_up: bool = 
                 pickle.dump(item, staged)
             staged.seek(0)
             with gallery.transaction():
-                now = bound_model(gallery)
-                if catching_up and not (now and earlier and now.fingerprint == earlier.fingerprint):
+                if catching_up and context.stored_fingerprints() != earlier:
                     return 0
-                late = gallery.derived.photo_ids(max(ids, default=0))
-                for item in filter(None, chain((pickle.load(staged) for _ in ids), derive(late))):
-                    gallery.derived.replace(item[0], item[1], context.extractor.fingerprint)
                 context.bind()
-                context.index_cache.settle(refit=True)
+                late = derive(photo_ids(max(ids, default=0)))
+                for i, made in filter(None, chain((pickle.load(staged) for _ in ids), late)):
+                    if made.features:
+                        gallery.derived.replace(i, made, extractor.fingerprint)
+                    if made.looks:
+                        gallery.looks.put(i, made.looks)
+                if noses:
+                    context.index_cache.settle(refit=True)
                 return gallery.photo_count()
     except OSError as error:
         raise GalleryError(

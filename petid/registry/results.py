@@ -10,17 +10,29 @@ from petid.matching.verdict import Limits
 from petid.media.decode import Pixels
 from petid.reasons import Reason
 from petid.registry.capture import Capture
-from petid.store.records import Dog, Photo
+from petid.store.records import Dog, Pet, Photo
 from petid.traits.nose.ridges import Agreement
+
+type Basis = Literal["nose", "looks"]
 
 
 @dataclass(frozen=True)
 class Candidate:
-    dog: Dog
+    pet: Pet
     score: float
     photo_id: int  # the enrolled photo that earned the score
     query: Capture = field(repr=False)  # the photo it was compared with
     agreement: Agreement | None = field(default=None, repr=False, compare=False)  # of their ridges
+    basis: Basis = "nose"  # of the score
+    resembles: bool = False  # by looks, more than strangers do
+
+    @property
+    def dog(self) -> Dog | None:
+        return self.pet.if_dog
+
+    @property
+    def on_skin(self) -> bool:
+        return bool(self.agreement and self.agreement.holds)
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,7 @@ class Match:
     reasons: tuple[Reason, ...] = ()
     limits: Limits | None = None
     copy_of: Photo | None = None  # the enrolled photo that this one reuses
+    species: str = ""  # that was searched; empty for a close-up of a nose
 
     @property
     def photo(self) -> str:
@@ -44,6 +57,10 @@ class Match:
     def dog(self) -> Dog | None:
         """Only a match names a dog."""
         return self.candidates[0].dog if self.verdict == "match" else None
+
+    @property
+    def basis(self) -> Basis | None:
+        return self.candidates[0].basis if self.candidates else None
 
     @property
     def score(self) -> float | None:
@@ -79,9 +96,35 @@ class Evidence:
 class Finding:
     """Two records or enrolled photos that someone should look at."""
 
-    kind: Literal["same dog", "two dogs", "same photo", "same microchip"]
-    dogs: tuple[Dog, Dog]
+    kind: Literal["same dog", "two dogs", "same photo", "same microchip", "look alike"]
+    pets: tuple[Pet, Pet]
     photos: tuple[Photo, ...]  # one of each, or none for a microchip
     reason: str
-    score: float | None = None  # for "same dog"
+    score: float | None = None  # for "same dog" and "look alike"
     limits: Limits | None = None
+    dismissed: bool = False
+
+    @property
+    def by_nose(self) -> bool:
+        """Whether it has two noses to lay side by side."""
+        has_noses = bool(self.photos) and all(photo.has_nose for photo in self.photos)
+        return has_noses and self.kind != "look alike"
+
+    @property
+    def dogs(self) -> tuple[Dog, ...]:
+        return tuple(pet for pet in self.pets if pet.if_dog)
+
+
+@dataclass(frozen=True)
+class OpenPair:
+    """A lost pet and a found one that resemble each other."""
+
+    lost: Pet
+    found: Pet
+    score: float
+    basis: Basis
+    photo_ids: tuple[int, int]  # the closest of each
+    dismissed: bool = False
+
+    def other_than(self, pet_id: str) -> Pet:
+        return self.found if self.lost.id == pet_id else self.lost

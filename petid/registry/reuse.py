@@ -1,6 +1,6 @@
 """Is this photo a copy of an enrolled one?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,11 @@ from petid.reasons import Reason
 from petid.registry.capture import Capture
 from petid.registry.context import GalleryContext
 from petid.registry.gallery_index import GalleryIndex
+from petid.registry.keeping import box_in
+from petid.registry.looks_index import EnrolledLooks
+from petid.store.gallery import Gallery
 from petid.store.records import Photo
+from petid.traits.boxes import cut
 
 _MOST_SUSPECTS = 3  # of each sort
 _SUSPECT_RIDGES = 0.2  # strength; an edited copy has more
@@ -46,7 +50,35 @@ def find_original(
     # A mirrored copy has other ridges, and if it was trimmed too, only its looks give it away.
     rows = rows or list(ranking.agreements)[:1]
     for photo, kind in originals(context, capture.crop, enrolled.photo_ids[rows].tolist()):
-        sentence = "reused photo: a {kind} of {photo}, enrolled for {pet}"
-        pet = context.gallery.pet(photo.pet_id).name
-        return photo, (Reason("reused_photo", sentence, kind=kind, photo=photo.source, pet=pet),)
+        return _reuse(context.gallery, photo, kind)
     return None, ()
+
+
+def pet_crop(gallery: Gallery, photo: Photo) -> Pixels:
+    """Without its surroundings, which a fixed camera shows the same in every photo."""
+    picture = read_photo(gallery.picture(photo.id), at_least=2 * copies.COMPARED_SIDE)
+    return cut(picture, box_in(photo.pet_box, picture))
+
+
+def find_original_by_looks(
+    context: GalleryContext, enrolled: Mapping[str, EnrolledLooks], capture: Capture
+) -> tuple[Photo | None, tuple[Reason, ...]]:
+    """The same file, or else a copy of the photo that looks the most like it."""
+    gallery, sighting = context.gallery, capture.sighting
+    for photo in gallery.with_digest(capture.sha256):
+        return _reuse(gallery, photo, "copy")
+    if sighting and capture.looks and capture.picture is not None:
+        for among in enrolled.values():
+            scores, photo_ids = among.scores(capture.looks)
+            if scores.max() >= context.looks_thresholds.alike:
+                photo = gallery.photo(int(photo_ids[scores.argmax()]))
+                probe = copies.CopyProbe(cut(capture.picture, sighting.box))
+                if kind := probe.kind(pet_crop(gallery, photo)):
+                    return _reuse(gallery, photo, kind)
+    return None, ()
+
+
+def _reuse(gallery: Gallery, photo: Photo, kind: str) -> tuple[Photo, tuple[Reason, ...]]:
+    sentence = "reused photo: a {kind} of {photo}, enrolled for {pet}"
+    pet = gallery.pet(photo.pet_id).name
+    return photo, (Reason("reused_photo", sentence, kind=kind, photo=photo.source, pet=pet),)

@@ -10,6 +10,7 @@ from petid.matching.verdict import Limits
 from petid.registry.capture import Capture
 from petid.registry.results import Candidate, Comparison, Evidence, Finding, Match
 from petid.reports.error_rates import KIND_OF_ANSWER
+from petid.store.records import Pet
 
 
 class Heading(NamedTuple):
@@ -20,12 +21,13 @@ class Heading(NamedTuple):
 # The verdict that stands for several photos is the first here that one of them has.
 _MATCH_HEADINGS = {
     "match": Heading("good", "This is {name}"),
-    "review": Heading("unsure", "This may be one of these dogs"),
+    "review": Heading("unsure", "This may be one of these {species}s"),
     "unknown": Heading("neutral", "No match found"),
     "retake": Heading("unsure", "Take the photo again"),
     "error": Heading("bad", "This file cannot be read"),
 }
 _SEVERAL_DOGS = Heading("unsure", "The photos seem to show different dogs")
+_CAT_AND_DOG = Heading("unsure", "The photos seem to show a cat and a dog")
 _PAIR_HEADINGS = {
     "same": Heading("good", "The same dog"),
     "different": Heading("neutral", "Different dogs"),
@@ -37,6 +39,7 @@ _FINDING_HEADINGS = {
     "same photo": "One photo used twice",
     "two dogs": "Two dogs in one record?",
     "same microchip": "One microchip in two records",
+    "look alike": "Two records that look alike",
 }
 _RESTING = ("match", "review")  # the verdicts that rest on a candidate
 _ABOUT_THE_SEARCH = {
@@ -46,6 +49,10 @@ _ABOUT_THE_SEARCH = {
     "empty_gallery",
     "cannot_rule_out",
     "photos_disagree",
+    "by_looks",
+    "enrolled_by_looks",
+    "enrolled_by_nose",
+    "other_species",
 }
 
 
@@ -88,7 +95,14 @@ def finding_heading(finding: Finding) -> str:
 
 
 def rests_on_noses(finding: Finding) -> bool:
-    return finding.kind in KIND_OF_ANSWER
+    return finding.kind in KIND_OF_ANSWER and finding.by_nose
+
+
+def next_step(pet: Pet, has_nose: bool) -> str:
+    """How a person can settle whether it is this candidate."""
+    steps = ["photograph the nose"] * (has_nose and pet.species == "dog")
+    steps += [f"scan for microchip {pet.microchip}"] * bool(pet.microchip)
+    return f"Next: {', or '.join(steps) or 'ask its owner for a mark that only they would know'}."
 
 
 def photo_remarks(match: Match) -> list[str]:
@@ -105,7 +119,14 @@ class Answer:
     @cached_property
     def lead(self) -> Match:
         order = list(_MATCH_HEADINGS)
-        return min(self.matches, key=lambda row: (order.index(row.verdict), -(row.score or 0)))
+        return min(
+            self.matches,
+            key=lambda r: (order.index(r.verdict), not r.capture.nose_usable, -(r.score or 0)),
+        )
+
+    @property
+    def species(self) -> str:
+        return self.lead.species or "dog"
 
     @cached_property
     def named(self) -> list[Candidate]:
@@ -115,9 +136,12 @@ class Answer:
     @cached_property
     def candidates(self) -> list[Candidate]:
         """The named, then the closest of the others."""
-        named = {candidate.dog.id for candidate in self.named}
+        named = {candidate.pet.id for candidate in self.named}
         found = [each for row in self.matches for each in row.candidates]
-        others = _best_of_each([each for each in found if each.dog.id not in named])
+        if any(each.basis == "looks" for each in found):  # scores of two traits do not compare
+            others = [each for each in self.lead.candidates if each.pet.id not in named]
+        else:
+            others = _best_of_each([each for each in found if each.pet.id not in named])
         return [*self.named, *others][: max(len(self.lead.candidates), len(named))]
 
     @property
@@ -132,9 +156,12 @@ class Answer:
     @property
     def heading(self) -> Heading:
         if self.several_dogs:
-            return _SEVERAL_DOGS
+            mixed = len({row.capture.recognised for row in self.matches} - {""}) > 1
+            return _CAT_AND_DOG if mixed else _SEVERAL_DOGS
         tone, text = _MATCH_HEADINGS[self.lead.verdict]
-        return Heading(tone, text.format(name=self.lead.dog and self.lead.dog.name))
+        return Heading(
+            tone, text.format(name=self.lead.dog and self.lead.dog.name, species=self.species)
+        )
 
     @property
     def remarks(self) -> list[str]:
@@ -145,15 +172,15 @@ class Answer:
                 for row in self.matches
                 if not row.dog and row.photo in self._apart
             ]
-            return [*named, *apart, "Search with one dog's photos at a time."]
+            return [*named, *apart, "Search with one pet's photos at a time."]
         said = [sentence(each) for each in self.lead.reasons if each.code in _ABOUT_THE_SEARCH]
         if self.lead.dog:
             said.append("The nose print matches. Check the microchip too, if there is one.")
         return [*photo_remarks(self.lead), *said] if len(self.matches) == 1 else said
 
-    def in_focus(self, dog_id: str = "") -> Candidate | None:
+    def in_focus(self, pet_id: str = "") -> Candidate | None:
         """Whose evidence is shown: the candidate chosen, or else the one the answer rests on."""
-        if chosen := [each for each in self.candidates if each.dog.id == dog_id]:
+        if chosen := [each for each in self.candidates if each.pet.id == pet_id]:
             return chosen[0]
         return next(iter(self.candidates), None) if self.lead.verdict in _RESTING else None
 
@@ -164,6 +191,8 @@ class Answer:
         """In words, as a score is no probability. A photo to be taken again shows none."""
         if candidate in self.named:
             return Heading("good", "Nose print matches")
+        if candidate.basis == "looks":
+            return Heading("unsure", "Looks alike") if candidate.resembles else None
         if self.lead.verdict == "retake" or not (limits := self.limits_of(candidate)):
             return None
         if candidate.score < limits.unknown:
@@ -172,9 +201,9 @@ class Answer:
             "unsure", f"{'Some' if candidate.score < limits.match else 'Strong'} likeness"
         )
 
-    def photos_of(self, dog_id: str) -> list[Capture]:
-        """What confirming this dog adds: a photo never rides on another's name."""
-        named = [row.capture for row in self.matches if row.dog and row.dog.id == dog_id]
+    def photos_of(self, pet_id: str) -> list[Capture]:
+        """What confirming this pet adds: a photo never rides on another's name."""
+        named = [row.capture for row in self.matches if row.dog and row.dog.id == pet_id]
         if named or self.several_dogs:
             return named
         return [row.capture for row in self.matches if row.capture.usable]
@@ -191,5 +220,5 @@ class Answer:
 def _best_of_each(candidates: Sequence[Candidate]) -> list[Candidate]:
     best: dict[str, Candidate] = {}
     for candidate in sorted(candidates, key=lambda each: -each.score):
-        best.setdefault(candidate.dog.id, candidate)
+        best.setdefault(candidate.pet.id, candidate)
     return list(best.values())

@@ -1,4 +1,4 @@
-"""Pictures that show why: the ridge points that agree, and where the nose was found."""
+"""Pictures that show why: the ridge points that agree, and where the pet was found."""
 
 import colorsys
 import math
@@ -13,7 +13,7 @@ from petid.registry.results import Evidence
 
 _SIDE, _GAP = 512, 12  # px
 _POINTS_A_LINE = 8  # a line for each would hide the ridges; a fixed number would flatter strangers
-_DARK = (20, 20, 20)
+_DARK, _PET = (20, 20, 20), (255, 255, 255)
 _USABLE, _UNUSABLE = (60, 220, 130), (255, 176, 32)
 
 
@@ -53,15 +53,19 @@ def draw_evidence(evidence: Evidence) -> Pixels:
 
 
 def draw_boxes(capture: Capture) -> Pixels:
-    """The photo with each nose boxed: green if it can be used, else amber."""
+    """The photo with each nose boxed, green if it can be used and else amber, and in white the
+    pet that it is about.
+    """
     if capture.picture is None:
         raise ValueError(f"{capture.photo} could not be read, so there is nothing to draw on")
     canvas = capture.picture.copy()
     height, width = canvas.shape[:2]
     thickness = max(2, max(height, width) // 160)
-    colour = _USABLE if capture.usable else _UNUSABLE
-    for nose in capture.noses:
-        corners = np.reshape(nose.box, (2, 2)) / capture.size * (width - 1, height - 1)
+    boxes = [(capture.pet_boxes[at], _PET) for at in capture.in_view.subjects]
+    if capture.species != "cat":
+        boxes += [(n.box, _USABLE if capture.nose_usable else _UNUSABLE) for n in capture.noses]
+    for box, colour in boxes:
+        corners = np.reshape(box, (2, 2)) / capture.size * (width - 1, height - 1)
         start, end = np.rint(corners).astype(int).tolist()
         cv2.rectangle(canvas, start, end, _DARK, thickness + 2)
         cv2.rectangle(canvas, start, end, colour, thickness)

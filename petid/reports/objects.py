@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import Any, Literal, TypedDict, cast
 
 from petid.datasets.tables import Cell
+from petid.registry.capture import Capture
 from petid.registry.results import Comparison, Match
 from petid.reports import rows
 from petid.reports.answers import Answer
 from petid.species.cascade import Score
 from petid.store.records import FIELDS, Pet
 
-_DOG = re.compile(r"\Adog(?=s?(_|\Z)|[AB])")
+_SPECIES = re.compile(r"\A(dog|cat)(?=s?(_|\Z)|[AB])")
 
 
 class PetObject(TypedDict):
@@ -38,6 +39,18 @@ class CandidateObject(TypedDict):
     ref: str
     score: float
     photo_id: int
+    basis: Literal["nose", "looks"]
+    species: str
+    status: str
+    microchip: str
+
+
+class SightingObject(TypedDict):
+    photo: str
+    which: int  # from 1, on the left
+    species: str
+    box: list[int]  # x0, y0, x1, y1 in px of the upright photo
+    searched: bool
 
 
 class MatchObject(TypedDict):
@@ -57,6 +70,7 @@ class MatchObject(TypedDict):
     basis: str
     reused: str
     candidates: list[CandidateObject]
+    in_view: list[SightingObject]
 
 
 class ComparisonObject(TypedDict):
@@ -77,7 +91,7 @@ class ScoreObject(TypedDict):
 
 def as_object(columns: Sequence[str], row: Sequence[Cell]) -> Any:
     """A row under petid's own columns."""
-    return dict(zip((_DOG.sub("pet", column) for column in columns), row, strict=True))
+    return dict(zip((_SPECIES.sub("pet", column) for column in columns), row, strict=True))
 
 
 def json_line(value: Mapping[str, object]) -> str:
@@ -90,14 +104,37 @@ def pet_object(pet: Pet) -> PetObject:
     return cast(PetObject, {name: getattr(pet, name) for name in names})
 
 
+def sighting_objects(capture: Capture) -> list[SightingObject]:
+    in_view = capture.in_view
+    return [
+        SightingObject(
+            photo=capture.photo,
+            which=place + 1,
+            species=in_view.sightings[place].species,
+            box=list(box),
+            searched=place in in_view.subjects,
+        )
+        for place, box in enumerate(capture.pet_boxes)
+    ]
+
+
 def match_object(match: Match) -> MatchObject:
     candidates = [
         CandidateObject(
-            pet=c.dog.name, pet_id=c.dog.id, ref=c.dog.ref, score=c.score, photo_id=c.photo_id
+            pet=c.pet.name,
+            pet_id=c.pet.id,
+            ref=c.pet.ref,
+            score=c.score,
+            photo_id=c.photo_id,
+            basis=c.basis,
+            species=c.pet.species,
+            status=c.pet.status,
+            microchip=c.pet.microchip,
         )
         for c in match.candidates
     ]
-    return as_object(rows.MATCH_COLUMNS, rows.match_row(match)) | {"candidates": candidates}
+    more = {"candidates": candidates, "in_view": sighting_objects(match.capture)}
+    return as_object(rows.MATCH_COLUMNS, rows.match_row(match)) | more
 
 
 def answer_object(answer: Answer) -> MatchObject:
@@ -108,7 +145,9 @@ def answer_object(answer: Answer) -> MatchObject:
         lead = replace(lead, copy_of=copies[0].copy_of, reasons=(*reuse, *lead.reasons))
     if answer.several_dogs:
         lead = replace(lead, verdict="review", candidates=tuple(answer.candidates))
-    return match_object(lead)
+    found = match_object(lead)
+    found["in_view"] = [each for row in answer.matches for each in sighting_objects(row.capture)]
+    return found
 
 
 def comparison_object(comparison: Comparison) -> ComparisonObject:

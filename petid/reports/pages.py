@@ -60,9 +60,15 @@ def show_finding(registry: Registry, finding: Finding) -> Shown | None:
     return show_evidence(registry.evidence(finding), finding.score, finding.limits)
 
 
+def _is_about_looks(comparison: Comparison) -> bool:
+    """A cat, or a pet that shows no nose, has no ridges to show."""
+    both = comparison.first, comparison.second
+    return any(each.species == "cat" or (each.sighting and not each.noses) for each in both)
+
+
 def show_comparison(comparison: Comparison, model: Model) -> Shown | None:
     first, second = comparison.first.crop, comparison.second.crop
-    if first is None or second is None:
+    if first is None or second is None or _is_about_looks(comparison):
         return None
     return show_evidence(ridge_evidence(first, second, model), comparison.score, comparison.limits)
 
@@ -109,15 +115,31 @@ class MatchReport:
             "originals": [
                 show_enrolled(self._registry, row.copy_of) for row in answer.matches if row.copy_of
             ],
-            "focus": focus and self._focus(answer, focus, chosen),
-            "shortlist": [(each.dog.id, each.score) for each in answer.candidates]
+            "focus": self._focus(answer, focus, chosen)
+            if focus and focus.basis == "nose"
+            else None,
+            "shortlist": [self._listed(each) for each in answer.candidates]
             if answer.lead.verdict == "review"
             else [],
         }
 
+    def _listed(self, candidate: Candidate) -> Shown:
+        """Looks can be judged by eye alone, so such a candidate comes with its photo."""
+        pet, gallery = candidate.pet, self._registry.gallery
+        photo = (
+            gallery.thumbnail(candidate.photo_id, _PHOTO) if candidate.basis == "looks" else None
+        )
+        return {
+            "id": pet.id,
+            "status": pet.status,
+            "basis": candidate.basis,
+            "score": candidate.score,
+            "image": photo and embed(photo, "jpeg"),
+        }
+
     def _focus(self, answer: Answer, candidate: Candidate, chosen: str) -> Shown:
         """A mere closest candidate may be a stranger's dog: it goes by its ID and nose alone."""
-        registry, dog = self._registry, candidate.dog
+        registry, dog = self._registry, candidate.pet
         disclosed = candidate in answer.named or dog.id == chosen
         return {
             "label": f"{dog.name} ({dog.id})" if disclosed else f"record {dog.id}",

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from petid.datasets.tables import Cell
 from petid.evaluation.result import Figure
-from petid.registry.results import Comparison, Finding, Match
+from petid.registry.results import Candidate, Comparison, Finding, Match
 from petid.species.cascade import Score
 from petid.traits.nose.locate import Location
 
@@ -44,6 +44,11 @@ AUDIT_SUMMARY_COLUMNS = ("finding", "dogs", "photo IDs", "score", "reason")
 FIGURE_COLUMNS = ("figure", "value", "low", "high", "cases")
 
 
+def of_species(columns: tuple[str, ...], species: str) -> tuple[str, ...]:
+    """The dogs' columns, under this species' name."""
+    return tuple(column.replace("dog", species) for column in columns)
+
+
 def score_row(score: Score) -> Row:
     label = None if score.dog_probability is None else round(score.dog_probability, 6)
     return PurePosixPath(score.photo).stem, label, score.verdict, score.photo, score.reason
@@ -51,34 +56,29 @@ def score_row(score: Score) -> Row:
 
 def match_row(match: Match, top: int = _TOP) -> Row:
     width = max(top, _TOP)
-    names = [candidate.dog.name for candidate in match.candidates[:width]]
+    names = [candidate.pet.name for candidate in match.candidates[:width]]
     names += [""] * (width - len(names))
     dog = match.dog
-    name, *record = (dog.name, dog.id, dog.ref, dog.species) if dog else ("",) * 4
-    basis, reused = (
-        "nose" if match.candidates else "",
-        match.copy_of.source if match.copy_of else "",
-    )
-    return (
-        match.photo,
-        match.verdict,
-        name,
-        match.score,
-        *names,
-        match.reason,
-        *record,
-        basis,
-        reused,
-    )
+    name, *record = (dog.name, dog.id, dog.ref, dog.species) if dog else ("", "", "", match.species)
+    reused = match.copy_of.source if match.copy_of else ""
+    found = match.photo, match.verdict, name, match.score, *names, match.reason
+    return *found, *record, match.basis or "", reused
 
 
 def match_summary_row(match: Match) -> Row:
     """For a screen, which is too narrow for a column a candidate."""
-    names = Counter(candidate.dog.name for candidate in match.candidates)
-    candidates = "\n".join(
-        f"{c.dog.name}{f' ({c.dog.id})' if names[c.dog.name] > 1 else ''}: {c.score:.1f}"
-        for c in match.candidates
-    )
+    names = Counter(candidate.pet.name for candidate in match.candidates)
+
+    def line(candidate: Candidate) -> str:
+        pet, by_looks = candidate.pet, candidate.basis == "looks"
+        known_by = [pet.id] * (names[pet.name] > 1)
+        known_by += [pet.ref, pet.microchip and f"chip {pet.microchip}"] * by_looks
+        known_by += [pet.status] * (pet.status in ("lost", "found"))
+        said = ", ".join(filter(None, known_by))
+        score = f"{candidate.score:.2f} by looks" if by_looks else f"{candidate.score:.1f}"
+        return f"{pet.name}{said and f' ({said})'}: {score}"
+
+    candidates = "\n".join(map(line, match.candidates))
     return match.photo, match.verdict, match.dog.name if match.dog else "", candidates, match.reason
 
 
@@ -100,23 +100,23 @@ def locate_rows(location: Location) -> list[Row]:
 
 
 def audit_row(finding: Finding) -> Row:
-    dogs, photos = finding.dogs, finding.photos
+    pets, photos = finding.pets, finding.photos
     return (
         finding.kind,
-        *(dog.name for dog in dogs),
+        *(pet.name for pet in pets),
         finding.score,
         *([photo.source for photo in photos] if photos else ("", "")),
         finding.reason,
-        *(dog.id for dog in dogs),
+        *(pet.id for pet in pets),
         *((photos[0].id, photos[1].id) if photos else (None, None)),
     )
 
 
 def audit_summary_row(finding: Finding) -> Row:
     """For a screen: what `gallery merge` and `gallery remove --photo` need."""
-    dogs = "\n".join(f"{dog.name} ({dog.id})" for dog in finding.dogs)
+    pets = "\n".join(pet.label for pet in finding.pets)
     photos = "\n".join(str(photo.id) for photo in finding.photos)
-    return finding.kind, dogs, photos, finding.score, finding.reason
+    return finding.kind, pets, photos, finding.score, finding.reason
 
 
 def figure_row(name: str, figure: Figure) -> Row:

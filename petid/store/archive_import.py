@@ -1,10 +1,9 @@
 """Bring an archive's records, changes and photos into a gallery, all or none."""
 
-import struct
+import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from dataclasses import astuple
 from itertools import batched
 from pathlib import Path
 
@@ -21,13 +20,21 @@ from petid.store.archive_tables import PhotoRow, Tables
 from petid.store.archive_writer import read_tables
 from petid.store.database import Database
 from petid.store.gallery import Gallery
-from petid.store.records import Clash, Derived, ImportSummary, NewPhoto, Pet, caption
+from petid.store.records import (
+    Clash,
+    Derived,
+    Images,
+    ImportSummary,
+    NewPhoto,
+    Pet,
+    caption,
+    read_box,
+)
 from petid.store.schema import erasures, pets
 
-type Derive = Callable[[Sequence[tuple[bytes, bytes]]], Sequence[Derived]]
+type Derive = Callable[[Sequence[Images]], Sequence[Derived]]
 
 _BATCH = 32
-_LENGTHS = struct.Struct("3Q")
 _WITH_REF = select(pets.c.id, pets.c.holder).where(pets.c.ref_key == bindparam("key"))
 
 
@@ -41,7 +48,7 @@ def import_archive(
     apply_removals: bool = False,
     restore_erased: bool = False,
 ) -> ImportSummary:
-    """`derive` describes (crop, picture) pairs; `transaction` stands in for the gallery's own."""
+    """`derive` describes photos; `transaction` stands in for the gallery's own."""
     database = gallery.database
     with closing(ArchiveReader(source)) as archive:
         theirs = archive.tables
@@ -160,11 +167,16 @@ def _summary(
         *(merge.kept_id for merge in found.new_merges),
         *(row.origin for row in found.new_photos),
     }
+    cats = {each.id for each in theirs.records if each.values["species"] == "cat"}
+    added = standing & {each.id for each in found.new_records}
     return ImportSummary(
-        dogs_added=sum(each.id in standing for each in found.new_records),
+        dogs_added=len(added - cats),
         photos_added=len(found.new_photos),
-        dogs_present=len(present),
-        dogs_updated=len(present & updated),
+        dogs_present=len(present - cats),
+        dogs_updated=len(present & updated - cats),
+        cats_added=len(added & cats),
+        cats_present=len(present & cats),
+        cats_updated=len(present & updated & cats),
         clashes=tuple(clashes),
         removals=(
             *(record("pet_removed", holder(i).name, i) for i in found.removed_pets),
@@ -189,21 +201,22 @@ def _staged(
     """Do the slow deriving into a temporary file, so that it needs no lock and little memory."""
     offsets: dict[PhotoRow, int] = {}
 
+    def images(row: PhotoRow) -> Images:
+        picture = archive.read(row.picture) if row.picture else None
+        return Images(archive.read(row.crop) if row.crop else b"", picture, read_box(row.pet_box))
+
     def read_back(row: PhotoRow) -> NewPhoto:
         spool.seek(offsets[row])
-        derived = Derived(*map(spool.read, _LENGTHS.unpack(spool.read(_LENGTHS.size))))
-        picture = archive.read(row.picture) if row.picture else None
-        box, crop = (row.x0, row.y0, row.x1, row.y1), archive.read(row.crop)
-        return NewPhoto(row.sha256, row.source, box, picture, crop, derived, row.taken)
+        box, kept, derived = (row.x0, row.y0, row.x1, row.y1), images(row), pickle.load(spool)
+        return NewPhoto(row.sha256, row.source, box, kept.picture, kept.crop, derived, row.taken)
 
     try:
         with tempfile.TemporaryFile(dir=folder) as spool:  # the system's folder may be in memory
             for batch in batched(photos, _BATCH, strict=False):
-                images = [(archive.read(r.crop), archive.read(r.picture or r.crop)) for r in batch]
-                for row, derived in zip(batch, derive(images), strict=True):
-                    offsets[row], parts = spool.tell(), astuple(derived)
-                    spool.writelines([_LENGTHS.pack(*map(len, parts)), *parts])
-                progress("Describing noses", len(offsets), len(photos))
+                for row, derived in zip(batch, derive(list(map(images, batch))), strict=True):
+                    offsets[row] = spool.tell()
+                    pickle.dump(derived, spool)
+                progress("Describing photos", len(offsets), len(photos))
             yield read_back
     except OSError as error:
         cause = error.strerror or error

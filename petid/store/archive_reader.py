@@ -12,7 +12,7 @@ from petid.reasons import Reason
 from petid.store import archive_tables
 
 MANIFEST = "petid-archive.json"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_ENTRY_BYTES = 250_000_000
 MAX_EXPANSION = 20  # photos barely compress, so only a zip bomb grows this much
 EXPANSION_ALLOWANCE_BYTES = 50_000_000
@@ -29,7 +29,7 @@ class ArchiveReader:
                 self._check_entries()
                 self.tables = archive_tables.decode(self.read, self._version())
                 for photo in self.tables.photos:  # now, not after minutes of deriving
-                    self._entry(photo.crop)
+                    self._entry(photo.crop or photo.picture)
                     self._entry(photo.picture or photo.crop)
             except BaseException:
                 self.close()

@@ -14,7 +14,16 @@ from petid.store import version_1
 from petid.store.dismissals import Pair
 from petid.store.history import Entry
 from petid.store.merges import Merge
-from petid.store.records import FIELDS, SPECIES, STATUSES, Values, details_in, flat
+from petid.store.records import (
+    FIELDS,
+    NO_NOSE_BOX,
+    SPECIES,
+    STATUSES,
+    Values,
+    details_in,
+    flat,
+    read_box,
+)
 
 type Cells = dict[str, str]
 
@@ -24,11 +33,11 @@ _MORE = ("ref", "status", "status_date", "status_place", "details")
 _GAVE = ("microchip", "owner", "notes")
 _PHOTO = ("photo_id", "dog_id", "origin", "sha256", "source", "x0", "y0", "x1", "y1", "added")
 
-# The columns of version 1, and those that version 2 put after them.
-_COLUMNS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+# The columns of version 1, and those that each later version put after them.
+_COLUMNS: dict[str, tuple[tuple[str, ...], ...]] = {
     "dogs": (("dog_id", *_RECORD), _MORE),
     "cats": ((), ("cat_id", *_RECORD, *_MORE)),
-    "photos": ((*_PHOTO, "crop", "picture"), ("taken",)),
+    "photos": ((*_PHOTO, "crop", "picture"), ("taken",), ("pet_box",)),
     "history": (
         ("origin", "when", "action", "detail"),
         ("actor", "uid", "fields", "old", "new", "subject"),
@@ -51,7 +60,7 @@ class RecordRow:
 
 @dataclass(frozen=True)
 class PhotoRow:
-    """`crop` and `picture` name entries of the zip; `picture` may be empty."""
+    """`crop` and `picture` name entries of the zip; one of them may be empty."""
 
     photo_id: int
     origin: str
@@ -65,6 +74,7 @@ class PhotoRow:
     crop: str
     picture: str
     taken: str
+    pet_box: str
 
 
 @dataclass(frozen=True)
@@ -185,7 +195,11 @@ def _photo(cells: Cells) -> PhotoRow:
         found[name] = int(found[name])
         if abs(found[name]) > _MAX_NUMBER:
             raise ValueError(name)
-    return PhotoRow(**found)
+    row = PhotoRow(**found)
+    has_nose = (row.x0, row.y0, row.x1, row.y1) != NO_NOSE_BOX
+    if has_nose != bool(row.crop) or not (row.picture if read_box(row.pet_box) else row.crop):
+        raise ValueError(row.photo_id)
+    return row
 
 
 def _entry(cells: Cells) -> Entry:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
 from petid.atomic import writing_privately
 from petid.errors import OutputError
@@ -16,14 +16,12 @@ from petid.store.archive_reader import FORMAT_VERSION, MANIFEST
 from petid.store.archive_tables import PhotoRow, RecordRow, Tables
 from petid.store.database import Database
 from petid.store.gallery import Gallery
-from petid.store.schema import images, pets, photos
+from petid.store.schema import pets, photos
 
 _PHOTOS = select(
-    *photos.c[
-        "id", "pet_id", "taken", "origin", "sha256", "source", "x0", "y0", "x1", "y1", "added"
-    ]
+    *photos.c["id", "pet_id", "taken", "pet_box"],
+    *photos.c["origin", "sha256", "source", "x0", "y0", "x1", "y1", "added"],
 ).order_by(photos.c.id)
-_IMAGES = select(images.c.crop, images.c.picture).where(images.c.photo_id == bindparam("photo"))
 
 
 def read_tables(
@@ -34,8 +32,8 @@ def read_tables(
     return Tables(
         records=[RecordRow(pet.id, pet.values, pet.enrolled) for pet in found],
         photos=[
-            PhotoRow(photo_id, *cells, *entry_names(photo_id, pet_id), taken)  # type: ignore[call-arg]
-            for photo_id, pet_id, taken, *cells in database.rows(_PHOTOS)
+            PhotoRow(photo_id, *cells, *entry_names(photo_id, pet_id), taken, box)  # type: ignore[call-arg]
+            for photo_id, pet_id, taken, box, *cells in database.rows(_PHOTOS)
         ],
         history=history.read(database),
         merges=merges.every(database),
@@ -59,10 +57,11 @@ def export_archive(
 
             def write_photo(photo_id: int, pet_id: str) -> tuple[str, str]:
                 nonlocal done
-                crop, picture = rows.photo_row(gallery.database, _IMAGES, photo_id)
+                images = gallery.images(photo_id)
                 progress("Exporting photos", done := done + 1, total)
                 stem = f"photos/{pet_id}/{photo_id}"
-                return _write(archive, f"{stem}-nose", crop), _write(archive, stem, picture)
+                crop = _write(archive, f"{stem}-nose", images.crop)
+                return crop, _write(archive, stem, images.picture)
 
             for name, data in archive_tables.encode(
                 read_tables(gallery.database, write_photo)
@@ -98,7 +97,7 @@ def _check_target(gallery: Gallery, target: Path) -> None:
 
 
 def _write(archive: zipfile.ZipFile, stem: str, image: bytes | None) -> str:
-    if image is None:
+    if not image:
         return ""
     name = stem + (".png" if image.startswith(b"\x89PNG") else ".jpg")
     archive.writestr(name, image)

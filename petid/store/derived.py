@@ -8,12 +8,14 @@ from typing import Any
 from sqlalchemy import Executable, bindparam, func, select
 
 from petid.store.database import Database
-from petid.store.records import BoundModel, Derived, Revision
-from petid.store.rows import STANDING, count_rewrite, no_photo
+from petid.store.records import BoundModel, Derived, Looks, Revision
+from petid.store.rows import STANDING, UPDATE_PHOTO, count_rewrite, insert_looks, no_photo
 from petid.store.schema import (
+    LOOKS,
     NOSE,
     adaptations,
     features,
+    images,
     model_files,
     models,
     pets,
@@ -40,9 +42,22 @@ _MEMBERS = (
         photos, vectors, (vectors.c.photo_id == photos.c.id) & (vectors.c.trait == _TRAIT)
     )
     .where(
-        _LATER, photos.c.pet_id.not_in(select(pets.c.id).where(STANDING, pets.c.species == "cat"))
+        _LATER,
+        photos.c.x1 > 0,
+        photos.c.pet_id.not_in(select(pets.c.id).where(STANDING, pets.c.species == "cat")),
     )
     .order_by(photos.c.id)
+)
+_BOXED = (
+    select(*photos.c["id", "pet_id"], pets.c.species)
+    .join_from(photos, pets, pets.c.id == photos.c.pet_id)
+    .where(photos.c.pet_box != "")
+    .order_by(photos.c.sha256, photos.c.id)
+)
+_WHOLE = (
+    select(images.c.photo_id)
+    .where(images.c.photo_id > bindparam("after"), images.c.picture.is_not(None))
+    .order_by(images.c.photo_id)
 )
 _FEATURES, _RIDGES, _VECTORS = (
     select(table.c.photo_id, table.c[column]).where(
@@ -60,7 +75,6 @@ _INSERT_VECTOR = vectors.insert().from_select(
     ).where(photos.c.id == _PHOTO),
 )
 _DELETE_VECTOR = vectors.delete().where(vectors.c.photo_id == _PHOTO, vectors.c.trait == _TRAIT)
-_UPDATE_PHOTO = photos.update().where(photos.c.id == _PHOTO)
 _UPDATE_FEATURES = features.update().where(
     features.c.photo_id == _PHOTO, features.c.trait == _TRAIT
 )
@@ -112,7 +126,7 @@ class DerivedStore:
         return [photo_id for (photo_id,) in self._database.rows(query, after=after_photo_id)]
 
     def members(self, after_photo_id: int = 0) -> list[Member]:
-        """Each later photo of a dog, in ID order."""
+        """Each later photo of a dog's nose, in ID order."""
         return list(self._rows(_MEMBERS, after=int(after_photo_id)))
 
     def features(self, photo_ids: Iterable[int]) -> list[bytes]:
@@ -156,7 +170,7 @@ class DerivedStore:
         """Swap in what another model made of a photo, if it is still there, and drop its vector."""
         database, where = self._database, {"photo": int(photo_id), "of_trait": self._trait}
         with database.transaction():
-            database.run(_UPDATE_PHOTO, photo=int(photo_id), signature=derived.signature)
+            database.run(UPDATE_PHOTO, photo=int(photo_id), signature=derived.signature)
             made = {"features": derived.features, "ridges": derived.ridges}
             database.run(_UPDATE_FEATURES, **where, **made, fingerprint=fingerprint)
             database.run(_DELETE_VECTOR, **where)
@@ -176,3 +190,25 @@ class DerivedStore:
             return [found[photo_id] for photo_id in wanted]
         except KeyError as error:
             raise no_photo(error.args[0]) from None
+
+
+class LooksStore(DerivedStore):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database, LOOKS)
+
+    def boxed(self) -> list[tuple[int, str, str]]:
+        """The ID, pet's ID and species of each photo with looks, in an order of their content."""
+        return [tuple(row) for row in self._database.rows(_BOXED)]
+
+    def whole_photo_ids(self, after_photo_id: int = 0) -> list[int]:
+        """Of those that may show more than a nose."""
+        return [photo_id for (photo_id,) in self._database.rows(_WHOLE, after=after_photo_id)]
+
+    def put(self, photo_id: int, looks: Looks) -> None:
+        """Give a photo these looks, if it is still there, as made by the bound model."""
+        database = self._database
+        with database.transaction():
+            if database.value(select(photos.c.id).filter_by(id=photo_id)):
+                database.run(features.delete().filter_by(photo_id=photo_id, trait=LOOKS))
+                insert_looks(database, photo_id, looks)
+                count_rewrite(database)

@@ -14,10 +14,10 @@ from petid.errors import GalleryError
 from petid.reasons import Reason
 from petid.store import history, merges, migrations, rows
 from petid.store.database import Database
-from petid.store.derived import DerivedStore
+from petid.store.derived import DerivedStore, LooksStore
 from petid.store.keys import exact_name, name_key, search_key
 from petid.store.postgres import PostgresServer, is_url
-from petid.store.records import Event, Pet, Photo
+from petid.store.records import Event, Images, Pet, Photo, read_box
 from petid.store.rows import STANDING, select_pets
 from petid.store.schema import images, pets, photos
 from petid.store.sqlite import SqliteFile
@@ -37,7 +37,9 @@ _WITH_ID = select_pets(pets.c.id == _KEY, STANDING)
 _WITH_NAME = select_pets(pets.c.name_key == _KEY, func.length(pets.c.holder) == 0)  # by that index
 _WITH_MICROCHIP, _WITH_REF = _holders_of("microchip_key"), _holders_of("ref_key")
 _PHOTOS = select(
-    *photos.c["id", "pet_id", "sha256", "source", "x0", "y0", "x1", "y1", "added", "taken"]
+    *photos.c["id", "pet_id", "sha256", "source", "x0", "y0", "x1", "y1", "added", "taken"],
+    photos.c.pet_box,
+    select(pets.c.species).where(pets.c.id == photos.c.pet_id).scalar_subquery(),
 ).order_by(photos.c.id)
 _PHOTO_WITH_ID = _PHOTOS.where(photos.c.id == _PHOTO)
 _PHOTOS_OF_PET = _PHOTOS.where(photos.c.pet_id == _KEY)
@@ -46,6 +48,11 @@ _PHOTO_COUNT = select(func.count()).select_from(photos)
 _PICTURE, _CROP = (
     select(image).where(images.c.photo_id == _PHOTO)
     for image in (func.coalesce(images.c.picture, images.c.crop), images.c.crop)
+)
+_IMAGES = (
+    select(images.c.crop, images.c.picture, photos.c.pet_box)
+    .join_from(images, photos)
+    .where(images.c.photo_id == _PHOTO)
 )
 
 
@@ -74,7 +81,7 @@ class Gallery:
         self.database = _open_file(self.path, create) if self.path else PostgresServer(str(place))
         self.name = self.database.name
         self.folder = self.path.parent if self.path else None  # with room for work in progress
-        self.derived = DerivedStore(self.database)
+        self.derived, self.looks = DerivedStore(self.database), LooksStore(self.database)
         try:
             if not create and not self.database.stored_version():
                 raise _no_gallery(self.database.name)
@@ -141,9 +148,12 @@ class Gallery:
         if kept_id := rows.holder(self.database, pet_id):
             sentence = "{pet_id} was merged into {kept_id}"
             raise GalleryError(Reason("merged_away", sentence, pet_id=pet_id, kept_id=kept_id))
-        raise GalleryError(Reason("no_pet", "there is no dog {wanted!r}", wanted=pet_id))
+        raise GalleryError(Reason("no_pet", "there is no pet {wanted!r}", wanted=pet_id))
 
-    dog = pet
+    def dog(self, dog_id: str) -> Pet:
+        if not (pet := self.pet(dog_id)).if_dog:
+            raise GalleryError(Reason("not_a_dog", "{pet} is a cat", pet=pet.label))
+        return pet
 
     def holder(self, pet_id: str) -> Pet | None:
         """The pet with this ID, or the one that it was merged into."""
@@ -194,11 +204,11 @@ class Gallery:
             found = list({pet.id: pet for pet in known if pet}.values())
             alike = [] if found else self.named_in_any_case(wanted)
             if alike and exact:
-                sentence = "no dog is named exactly {wanted!r}; did you mean {pets}?"
+                sentence = "no pet is named exactly {wanted!r}; did you mean {pets}?"
                 labels = " or ".join(pet.label for pet in alike)
                 raise GalleryError(Reason("inexact_name", sentence, wanted=wanted, pets=labels))
             if len(found := found or alike) > 1:
-                sentence = "{count} dogs go by {wanted!r}; give one of their IDs: {ids}"
+                sentence = "{count} pets go by {wanted!r}; give one of their IDs: {ids}"
                 fields = {
                     "count": len(found),
                     "wanted": wanted,
@@ -232,13 +242,24 @@ class Gallery:
         return rows.photo_row(self.database, _PICTURE, photo_id)[0]
 
     def crop(self, photo_id: int) -> bytes:
+        """The nose; empty if the photo was enrolled by its looks alone."""
         return rows.photo_row(self.database, _CROP, photo_id)[0]
+
+    def images(self, photo_id: int) -> Images:
+        crop, picture, pet_box = rows.photo_row(self.database, _IMAGES, photo_id)
+        return Images(crop, picture, read_box(pet_box))
 
     def history(self, pet_id: str) -> list[Event]:
         """Oldest first, including the history of records merged into this one."""
         with self.snapshot():
             family = merges.family(self.database, self.pet(pet_id).id)
             return [entry.event for entry in history.read(self.database, family)]
+
+    def is_species_a_guess(self, pet_id: str) -> bool:
+        """Whether it was recognised in a photo, and no person has set it since."""
+        entries = history.read(self.database, [pet_id])
+        recognised = any(entry.action == history.RECOGNISED for entry in entries)
+        return recognised and not any("species" in entry.fields for entry in entries)
 
     def merged_into(self, pet_id: str) -> list[Pet]:
         """The records that this one holds, each as it was when it was merged."""
@@ -303,5 +324,8 @@ def _chosen(
 
 
 def _photo(row: Iterable[Any]) -> Photo:
-    photo_id, pet_id, sha256, source, x0, y0, x1, y1, added, taken = row
-    return Photo(photo_id, pet_id, sha256, source, (x0, y0, x1, y1), added, taken)
+    photo_id, pet_id, sha256, source, x0, y0, x1, y1, added, taken, pet_box, species = row
+    nose_box = x0, y0, x1, y1
+    return Photo(
+        photo_id, pet_id, sha256, source, nose_box, added, taken, read_box(pet_box), species
+    )

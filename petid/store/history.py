@@ -17,6 +17,7 @@ from petid.store.records import Event, caption
 from petid.store.schema import events
 
 CLEARED = " cleared"
+RECOGNISED = "species recognised"  # an action
 
 _actor: ContextVar[str | None] = ContextVar("actor", default=None)
 

@@ -60,7 +60,11 @@ def _to_version_2(database: Database, connection: Connection) -> None:
         sql(f"DROP TABLE {table}")
 
 
-MIGRATIONS: dict[int, Callable[[Database, Connection], None]] = {2: _to_version_2}
+def _to_version_3(_: Database, connection: Connection) -> None:
+    connection.exec_driver_sql("ALTER TABLE photos ADD COLUMN pet_box TEXT NOT NULL DEFAULT ''")
+
+
+MIGRATIONS: dict[int, Callable[[Database, Connection], None]] = {2: _to_version_2, 3: _to_version_3}
 """Step n takes a database from version n - 1 to n. A blank one gets the present tables at once."""
 
 

@@ -19,6 +19,24 @@ type Values = dict[str, str]
 """A record's text by field. A detail's field is its heading after `DETAIL`."""
 
 
+type PetBox = tuple[float, ...]
+"""x0, y0, x1, y1 as shares of a picture's width and height; empty if no pet was boxed."""
+
+NO_NOSE_BOX = (0, 0, 0, 0)
+
+
+def box_text(box: PetBox) -> str:
+    return " ".join(f"{share:.4f}" for share in box)
+
+
+def read_box(text: str) -> PetBox:
+    if box := tuple(map(float, text.split())):
+        x0, y0, x1, y1 = box
+        if not (0 <= x0 < x1 <= 1 and 0 <= y0 < y1 <= 1):
+            raise ValueError(f"{text!r} is no box")
+    return box
+
+
 def flat(fields: Mapping[str, str], details: Mapping[str, str]) -> Values:
     return {**fields, **{f"{DETAIL}{heading}": text for heading, text in details.items()}}
 
@@ -101,6 +119,11 @@ class Pet:
         return replace(self, owner="", notes="", details={})
 
     @property
+    def if_dog(self) -> Pet | None:
+        """For the attributes named `dog`, which never hold a cat."""
+        return self if self.species == "dog" else None
+
+    @property
     def label(self) -> str:
         return f"{self.name} ({self.id})"
 
@@ -119,10 +142,16 @@ class Photo:
     box: tuple[int, int, int, int]
     added: str
     taken: str = ""  # by the camera's clock, with its offset from UTC if it gave one
+    pet_box: PetBox = ()  # of the pet whose looks were described
+    species: str = field(default=SPECIES[0], compare=False)  # its record's
+
+    @property
+    def has_nose(self) -> bool:
+        return self.box != NO_NOSE_BOX
 
     @property
     def dog_id(self) -> str:
-        return self.pet_id
+        return self.pet_id if self.species == "dog" else ""
 
 
 @dataclass(frozen=True)
@@ -146,17 +175,36 @@ class Clash:
 
 
 @dataclass(frozen=True)
-class Derived:
-    """What a model made of one photo; the gallery does not look inside."""
+class Images:
+    """What is kept of a photo. `crop` is empty without a nose; `picture` is None for a close-up."""
 
+    crop: bytes
+    picture: bytes | None
+    pet_box: PetBox = ()
+
+
+@dataclass(frozen=True)
+class Looks:
+    box: PetBox
     features: bytes
-    ridges: bytes
-    signature: bytes
+
+
+@dataclass(frozen=True)
+class Derived:
+    """What the models made of one photo; the gallery does not look inside.
+
+    The first three are the nose's, and empty without one.
+    """
+
+    features: bytes = b""
+    ridges: bytes = b""
+    signature: bytes = b""
+    looks: Looks | None = None
 
 
 @dataclass(frozen=True)
 class NewPhoto:
-    """A photo to store. `picture` is None when the photo is itself the crop."""
+    """A photo to store. `crop` and `picture` are as in `Images`."""
 
     sha256: str
     source: str
@@ -188,7 +236,7 @@ class Revision:
 
 @dataclass(frozen=True)
 class ImportSummary:
-    """What an archive brought. `dogs_present` were in the gallery already."""
+    """What an archive brought. Those `present` were in the gallery already."""
 
     dogs_added: int
     photos_added: int
@@ -198,3 +246,18 @@ class ImportSummary:
     removals: tuple[Reason, ...] = ()  # what was erased there, and was still here
     erased: tuple[Reason, ...] = ()  # what was erased here, and was not brought back
     removed: bool = False  # whether the removals were applied
+    cats_added: int = 0
+    cats_present: int = 0
+    cats_updated: int = 0
+
+    @property
+    def pets_added(self) -> int:
+        return self.dogs_added + self.cats_added
+
+    @property
+    def pets_present(self) -> int:
+        return self.dogs_present + self.cats_present
+
+    @property
+    def pets_updated(self) -> int:
+        return self.dogs_updated + self.cats_updated

@@ -12,8 +12,8 @@ from petid.errors import GalleryError
 from petid.reasons import Reason
 from petid.store.database import Database
 from petid.store.keys import name_key, search_key
-from petid.store.records import DEFAULTS, FIELDS, NewPhoto, Pet, Values, details_in
-from petid.store.schema import NOSE, features, images, models, pets, photos, revision
+from petid.store.records import DEFAULTS, FIELDS, Looks, NewPhoto, Pet, Values, box_text, details_in
+from petid.store.schema import LOOKS, NOSE, features, images, models, pets, photos, revision
 
 MAX_PHOTO_ID = 2**63 - 1
 _random = secrets.SystemRandom()
@@ -39,12 +39,16 @@ _LAST_PHOTO_ID = select(revision.c.last_photo_id)
 _COUNT_ADDITION = revision.update().values(additions=revision.c.additions + 1)
 _COUNT_REWRITE = revision.update().values(rewrites=revision.c.rewrites + 1)
 _INSERT_PHOTO, _INSERT_IMAGES = photos.insert(), images.insert()
-_INSERT_FEATURES = features.insert().values(
-    trait=NOSE,
-    fingerprint=func.coalesce(
-        select(models.c.fingerprint).where(models.c.trait == NOSE).scalar_subquery(), ""
-    ),
+_INSERT_NOSE, _INSERT_LOOKS = (
+    features.insert().values(
+        trait=trait,
+        fingerprint=func.coalesce(
+            select(models.c.fingerprint).where(models.c.trait == trait).scalar_subquery(), ""
+        ),
+    )
+    for trait in (NOSE, LOOKS)
 )
+UPDATE_PHOTO = photos.update().where(photos.c.id == bindparam("photo", type_=photos.c.id.type))
 
 
 def read_pets(database: Database, query: Executable, /, **values: object) -> list[Pet]:
@@ -116,11 +120,18 @@ def insert_photo(
         signature=derived.signature,
     )
     database.run(_INSERT_IMAGES, photo_id=photo_id, crop=photo.crop, picture=photo.picture)
-    database.run(
-        _INSERT_FEATURES, photo_id=photo_id, features=derived.features, ridges=derived.ridges
-    )
+    if derived.features:
+        nose = {"features": derived.features, "ridges": derived.ridges}
+        database.run(_INSERT_NOSE, photo_id=photo_id, **nose)
+    if derived.looks:
+        insert_looks(database, photo_id, derived.looks)
     database.run(_COUNT_ADDITION, last_photo_id=photo_id)
     count_version(database, pet_id)
+
+
+def insert_looks(database: Database, photo_id: int, looks: Looks) -> None:
+    database.run(UPDATE_PHOTO, photo=photo_id, pet_box=box_text(looks.box))
+    database.run(_INSERT_LOOKS, photo_id=photo_id, features=looks.features, ridges=b"")
 
 
 def count_version(database: Database, pet_id: str) -> None:

@@ -25,8 +25,8 @@ from sqlalchemy import (
 from petid.store.keys import storable
 from petid.store.records import FIELDS
 
-VERSION = 2
-NOSE = "nose"  # a trait
+VERSION = 3
+NOSE, LOOKS = "nose", "looks"  # the traits
 
 metadata = MetaData()
 
@@ -112,6 +112,7 @@ photos = Table(
     *_numbers("x0", "y0", "x1", "y1"),
     _bytes("signature"),
     *_texts("taken"),
+    Column("pet_box", _Text, nullable=False, default=""),  # as `records.box_text` writes it
     Index("photos_by_pet", "pet_id"),
     Index("photos_by_origin", "origin"),
     Index("photos_by_digest", "sha256"),

@@ -41,7 +41,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def enrolment_outcome(enrolled: Enrolled) -> str:
-    who, photos = enrolled.dog.label, counted(enrolled.added, "photo")
+    who, photos = enrolled.pet.label, counted(enrolled.added, "photo")
     if enrolled.new:
         said = f"Enrolled {who} with {photos}."
     elif enrolled.added:

@@ -21,7 +21,7 @@ def test_list_edit_and_show_keep_text_as_text(petid, refused, table, dogs):
     assert "\x1b" not in shown and "\x07" not in shown
     assert table(petid("gallery show Max --csv"))[0]["file"] == "Max.jpg"
     assert "nothing to change" in refused("gallery edit Max")
-    assert "no dog" in refused("gallery show Rex")
+    assert "no pet" in refused("gallery show Rex")
 
 
 def test_merge_and_undo(petid, dogs):

@@ -12,7 +12,7 @@ from sqlalchemy import select
 from petid import Registry, draw_nose
 from petid.models.catalog import BUNDLED
 from petid.models.folder import Model, grouped
-from petid.registry.capture import FeatureExtractor
+from petid.registry.extracting import FeatureExtractor
 from petid.store import schema
 from petid.traits.nose.describe import HELPERS
 
@@ -98,8 +98,9 @@ def test_outdated_features_are_made_anew_on_first_use_all_or_nothing(quick_nose_
 
 
 def test_a_gallery_follows_the_bundled_model(quick_nose_model, other_model, tmp_path, monkeypatch):
-    shutil.copytree(BUNDLED / "locator", tmp_path / "bundled/locator")
-    for module in ("models.catalog", "registry.context"):
+    for task in ("locator", "looks"):
+        shutil.copytree(BUNDLED / task, tmp_path / "bundled" / task)
+    for module in ("models.catalog", "registry.binding"):
         monkeypatch.setattr(f"petid.{module}.BUNDLED", tmp_path / "bundled")
     for number, model in enumerate((quick_nose_model, other_model)):
         model.save(tmp_path / "bundled/nose")

@@ -40,8 +40,8 @@ def always_review(monkeypatch):
             return [match]
         return [replace(match, verdict="review", limits=replace(match.limits, match=1e9))]
 
-    real = doubts.identify
-    monkeypatch.setattr(doubts, "identify", identify)
+    real = doubts.by_nose
+    monkeypatch.setattr(doubts, "by_nose", identify)
 
 
 @pytest.mark.parametrize(("chip", "photos"), [("900", 1), ("", 1), ("900", 0), ("", 0)])

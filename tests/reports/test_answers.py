@@ -5,13 +5,15 @@ from types import SimpleNamespace
 from petid.reasons import Reason
 from petid.registry.results import Candidate, Match
 from petid.reports.answers import Answer
+from petid.store.records import Pet
 
-BELLA, REX = SimpleNamespace(id="D-1", name="Bella"), SimpleNamespace(id="D-2", name="Rex")
+BELLA, REX = Pet("D-1", "Bella", "", "", "", 1, ""), Pet("D-2", "Rex", "", "", "", 1, "")
 TWO_RECORDS = Reason("two_records", "fits two records, which may be one dog")
 
 
 def row(photo, verdict, scores=(), *reasons):
-    capture = SimpleNamespace(photo=photo, usable=verdict != "retake")
+    usable = verdict != "retake"
+    capture = SimpleNamespace(photo=photo, usable=usable, nose_usable=usable, recognised="dog")
     return Match(capture, verdict, tuple(Candidate(*each, 0, capture) for each in scores), reasons)
 
 

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from petid.registry.editing import EditableGallery
 from petid.store import writes
-from petid.store.records import Derived, NewPhoto, Record
+from petid.store.records import Derived, Images, NewPhoto, Record
 
 
 class Gallery(EditableGallery):
@@ -23,7 +23,8 @@ class Gallery(EditableGallery):
 
 
 def derive(images):
-    return [Derived(b"features" + crop, b"ridges" + crop * 3, crop[-40:]) for crop, _ in images]
+    crops = [each.crop for each in images]
+    return [Derived(b"features" + crop, b"ridges" + crop * 3, crop[-40:]) for crop in crops]
 
 
 def photo(label, *, whole=True, repeats=200):
@@ -32,7 +33,7 @@ def photo(label, *, whole=True, repeats=200):
     picture = b"\xff\xd8" + mark * repeats * 2 if whole else None
     digest = sha256(mark).hexdigest()
     return NewPhoto(
-        digest, f"{label}.jpg", (1, 2, 30, 40), picture, crop, *derive([(crop, picture)])
+        digest, f"{label}.jpg", (1, 2, 30, 40), picture, crop, *derive([Images(crop, picture)])
     )
 
 

@@ -129,7 +129,7 @@ def test_others_may_write_while_deriving(archive, empty, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("petid-archive.json", lambda _: b'{"format_version": 3}', "newer petid"),
+        ("petid-archive.json", lambda _: b'{"format_version": 4}', "newer petid"),
         ("petid-archive.json", lambda _: b"[]", "no format version"),
         ("petid-archive.json", lambda _: None, "missing"),
         ("../escape.jpg", lambda _: b"x", "outside"),

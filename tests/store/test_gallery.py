@@ -56,7 +56,7 @@ def test_find_takes_an_id_or_a_name_that_means_one_dog(gallery):
     assert (gallery.named("Zoe\u0308"), gallery.named("zoë")) == ([zoe], [])
     with pytest.raises(GalleryError, match=", ".join(sorted([first.id, second.id]))):
         gallery.find("Bella")
-    with pytest.raises(GalleryError, match="no dog 'Rex'"):
+    with pytest.raises(GalleryError, match="no pet 'Rex'"):
         gallery.find("Rex")
 
 

@@ -4,29 +4,48 @@ from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter
+from pydantic import Field
 
 from petid.errors import InputError
 from petid.matching.verdict import FALSE_MATCH_RATE
 from petid.registry import comparing
 from petid.reports import objects
 from petid.reports.answers import Answer
-from petid.server.v1.inputs import AS_FORM, MOST_SCORED, Noses, Photos, Rate, capture, read_uploads
+from petid.server.v1.inputs import (
+    AS_FORM,
+    MOST_SCORED,
+    Noses,
+    Photos,
+    Pointing,
+    Rate,
+    Species,
+    capture,
+    read_uploads,
+)
 from petid.species import cascade
 from petid.ui.visits import Visit
 
 router = APIRouter(tags=["answers"])
 
 
-class Question(Noses):
+class Question(Noses, Pointing):
     false_match_rate: Rate = FALSE_MATCH_RATE
 
 
+class MatchQuestion(Question):
+    species: Species | None = Field(None, description="In place of the one recognised")
+    top: int = Field(5, ge=1, le=100, description="Candidates to list")
+
+
 @router.post("/match")
-def match(workspace: Visit, form: Annotated[Question, AS_FORM]) -> objects.MatchObject:
+def match(workspace: Visit, form: Annotated[MatchQuestion, AS_FORM]) -> objects.MatchObject:
     """Which enrolled pet these photos of one pet show."""
     registry = workspace.registry
-    captures = capture(registry, read_uploads(form.photos), form.cropped)
-    matches = registry.match(captures, together=True, false_match_rate=form.false_match_rate)
+    uploads, rate = read_uploads(form.photos), form.false_match_rate
+    captures = capture(
+        registry, uploads, form.cropped, species=form.species or "", which=form.which
+    )
+    matches = registry.match(captures, together=True, false_match_rate=rate, top=form.top)
     return objects.answer_object(Answer(list(matches)))
 
 
@@ -36,7 +55,9 @@ def verify(workspace: Visit, form: Annotated[Question, AS_FORM]) -> objects.Comp
     if len(form.photos) != 2:
         raise InputError(f"send two files under `photos`, not {len(form.photos)}")
     registry = workspace.registry
-    first, second = capture(registry, read_uploads(form.photos), form.cropped, always=True)
+    first, second = capture(
+        registry, read_uploads(form.photos), form.cropped, True, which=form.which
+    )
     return objects.comparison_object(
         comparing.verify(
             first, second, model=registry.model, false_match_rate=form.false_match_rate

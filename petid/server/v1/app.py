@@ -12,7 +12,7 @@ from petid import __version__
 from petid.errors import ClashError, DoubtError, ModelError, PetidError, UnavailableError
 from petid.server.gradio_mount import NO_TELEMETRY
 from petid.server.refusals import RETRY, SCHEMA, problem, refusal
-from petid.server.v1 import answers, claims, pets, users
+from petid.server.v1 import answers, claims, lost_and_found, pets, users
 from petid.ui.visits import Visit
 from petid.ui.workspace import Workspace
 
@@ -25,7 +25,7 @@ _BY_TYPE = {DoubtError: 409, ClashError: 409, UnavailableError: 503, ModelError:
 _WORDING = {
     f"doubts_not_{outcome}": "{plain}. To go ahead, send it again with this `consent`"
     for outcome in ("enrolled", "changed")
-}
+} | {"which_pet": "{plain}. Send `which`, counting from 1 on the left"}
 
 
 class Doubt(TypedDict):
@@ -90,7 +90,7 @@ def api_app(workspace: Workspace) -> FastAPI:
     app.state.workspace = workspace
     app.get("/v1/health")(health)
     token = Depends(HTTPBearer(auto_error=False))  # for the schema: `Access` does the checking
-    for part in (pets, answers, claims, users):
+    for part in (pets, answers, lost_and_found, claims, users):
         app.include_router(part.router, prefix="/v1", dependencies=[token])
     app.exception_handler(PetidError)(_stopped)
     app.exception_handler(RequestValidationError)(_invalid)

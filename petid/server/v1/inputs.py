@@ -4,11 +4,13 @@ import hashlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from itertools import cycle, groupby
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Form, Header, HTTPException, Request, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
+from petid.errors import InputError
 from petid.registry.capture import Capture
 from petid.registry.registry import Registry
 from petid.server.refusals import own_path
@@ -21,6 +23,7 @@ MOST_SCORED = 100
 Short = Annotated[str, Field(max_length=200)]  # PostgreSQL indexes no key beyond 2,700 bytes
 Long = Annotated[str, Field(max_length=20_000)]
 Rate = Annotated[float, Field(gt=0, le=0.2, description="The share of strangers that may be named")]
+Species = Literal["dog", "cat"]
 AS_FORM = Form(media_type="multipart/form-data")
 
 
@@ -36,6 +39,14 @@ class Photos(Strict):
 
 class Noses(Photos):
     cropped: bool = Field(False, description="The photos are nose crops already")
+
+
+class Pointing(Strict):
+    which: list[Annotated[int, Field(ge=0, le=99)]] = Field(
+        [],
+        description="Where several pets are in view: which, from 1 on the left, or 0 for no say. "
+        "One for all the photos, or one for each",
+    )
 
 
 @dataclass(frozen=True)
@@ -56,12 +67,25 @@ def read_uploads(files: Sequence[UploadFile], most: int = MOST_PHOTOS) -> list[U
 
 
 def capture(
-    registry: Registry, uploads: Sequence[Upload], cropped: bool, always: bool = False
+    registry: Registry,
+    uploads: Sequence[Upload],
+    cropped: bool,
+    always: bool = False,
+    *,
+    species: str = "",
+    which: Sequence[int] = (),
 ) -> list[Capture]:
+    if len(which) not in (0, 1, len(uploads)):
+        raise InputError(f"send `which` once, or once for each photo, not {len(which)} times")
     if not uploads:
         return []
     registry.prepare()  # now, and not inside a transaction
-    captures = registry.capture([each.content for each in uploads], cropped=cropped, always=always)
+    captures: list[Capture] = []
+    for number, some in groupby(zip(uploads, cycle(which or [0])), lambda pair: pair[1]):
+        photos = [upload.content for upload, _ in some]
+        captures += registry.capture(
+            photos, cropped=cropped, always=always, species=species, which=number
+        )
     return [replace(each, photo=sent.name) for each, sent in zip(captures, uploads, strict=True)]
 
 

@@ -14,7 +14,18 @@ from petid.registry.capture import Capture
 from petid.registry.registry import Registry
 from petid.reports.objects import PetObject, as_object, pet_object
 from petid.reports.records import PHOTO_COLUMNS, photo_row
-from petid.server.v1.inputs import AS_FORM, Long, Noses, Once, Short, Strict, capture, read_uploads
+from petid.server.v1.inputs import (
+    AS_FORM,
+    Long,
+    Noses,
+    Once,
+    Pointing,
+    Short,
+    Species,
+    Strict,
+    capture,
+    read_uploads,
+)
 from petid.server.v1.shapes import Page, Paging, sent_as
 from petid.store.idempotency import Outcome
 from petid.store.records import FIELDS, Event, Record
@@ -24,7 +35,6 @@ from petid.ui.visits import PhotoId, Visit
 
 router = APIRouter(tags=["pets"])
 
-Species = Literal["dog", "cat"]
 Status = Literal["registered", "lost", "found", "reunited"]
 Consent = Annotated[Short, Field(description="From a 409, to go ahead despite its doubts")]
 
@@ -35,13 +45,13 @@ class Search(Paging):
     status: Status | None = None
 
 
-class NewPet(Strict):
+class NewPet(Pointing):
     name: Short
     microchip: Short = ""
     owner: Long = ""
     notes: Long = ""
     ref: Short = ""
-    species: Short = Field("", description="dog or cat")
+    species: Short = Field("", description="dog or cat; without it, as the photos show")
     status: Short = Field("", description="registered, lost, found or reunited")
     status_date: Short = Field("", description="As 2026-01-31")
     status_place: Long = ""
@@ -51,7 +61,7 @@ class NewPet(Strict):
     consent: Consent = ""
 
 
-class MorePhotos(Noses):
+class MorePhotos(Noses, Pointing):
     consent: Consent = ""
 
 
@@ -71,15 +81,17 @@ class Changes(Strict):
     consent: Consent = ""
 
 
-class LeftOut(TypedDict):
+class PhotoRemark(TypedDict):
     photo: str
     reason: str
 
 
 class Enrolment(PetObject):
     photos_added: int
-    left_out: list[LeftOut]
+    left_out: list[PhotoRemark]
     likely: list[str]  # the IDs of enrolled pets that this one may be
+    resembles: list[str]  # for a lost pet the IDs of the found ones like it, and the reverse
+    remarks: list[PhotoRemark]  # on photos that were kept
 
 
 class PhotoObject(TypedDict):
@@ -96,18 +108,24 @@ def _enrol(
     uploads = read_uploads(form.photos)
 
     def prepare() -> Callable[[], Outcome]:
-        return partial(save, capture(registry, uploads, form.cropped))
+        return partial(save, capture(registry, uploads, form.cropped, which=form.which))
 
     def save(captures: list[Capture]) -> Outcome:
         done = registry.enroll(
-            record, captures, dog_id=pet_id, new=not pet_id, consent=form.consent
+            record, captures, pet_id=pet_id, new=not pet_id, consent=form.consent
         )
-        unusable = [each for each in done.captures if not each.usable]
+        advised = [
+            (c.usable, {"photo": c.photo, "reason": "; ".join(c.advice)})
+            for c in done.captures
+            if c.advice
+        ]
         return {
-            "pet_id": done.dog.id,
+            "pet_id": done.pet.id,
             "photos_added": done.added,
-            "left_out": [{"photo": c.photo, "reason": "; ".join(c.advice)} for c in unusable],
-            "likely": [each.dog.id for each in done.likely],
+            "left_out": [remark for is_kept, remark in advised if not is_kept],
+            "likely": [each.pet.id for each in done.likely],
+            "resembles": [pair.other_than(done.pet.id).id for pair in done.pairs],
+            "remarks": [remark for is_kept, remark in advised if is_kept],
         }
 
     outcome = once(form.model_dump(exclude={"photos", "consent"}), uploads, prepare)
@@ -117,6 +135,8 @@ def _enrol(
         photos_added=outcome["photos_added"],
         left_out=outcome["left_out"],
         likely=outcome["likely"],
+        resembles=outcome.get("resembles", []),
+        remarks=outcome.get("remarks", []),
     )
 
 

@@ -20,7 +20,7 @@ _PAGE_SIZE = 10
 
 
 def _key(finding: Finding) -> str:
-    ids = [dog.id for dog in finding.dogs], [photo.id for photo in finding.photos]
+    ids = [pet.id for pet in finding.pets], [photo.id for photo in finding.photos]
     return stamp(finding.kind, ids)
 
 
@@ -28,14 +28,14 @@ def _as_it_stands(workspace: Workspace, finding: Finding) -> Finding | None:
     """Under today's names; None if a merge, a move, an edit or a deletion has dealt with it."""
     gallery = workspace.gallery
     try:
-        first, second = (gallery.pet(dog.id) for dog in finding.dogs)
+        first, second = (gallery.pet(pet.id) for pet in finding.pets)
         moved = any(gallery.photo(photo.id).pet_id != photo.pet_id for photo in finding.photos)
     except GalleryError:
         return None
-    chips_changed = [first.microchip, second.microchip] != [d.microchip for d in finding.dogs]
+    chips_changed = [first.microchip, second.microchip] != [d.microchip for d in finding.pets]
     if moved or (finding.kind == "same microchip" and chips_changed):
         return None
-    return replace(finding, dogs=(first, second))
+    return replace(finding, pets=(first, second))
 
 
 def _standing(workspace: Workspace) -> dict[str, Finding]:
@@ -64,7 +64,7 @@ def findings(request: Request, workspace: Visit, page: int = 1, noses: str = "")
         found=len(standing),
         settled=len(workspace.findings or []) - len(standing),
         paging=paging,
-        covers=workspace.gallery.covers([dog.id for each in shown.values() for dog in each.dogs]),
+        covers=workspace.gallery.covers([dog.id for each in shown.values() for dog in each.pets]),
         evidence={noses: show_finding(workspace.registry, shown[noses])} if noses in shown else {},
     )
 
@@ -72,7 +72,9 @@ def findings(request: Request, workspace: Visit, page: int = 1, noses: str = "")
 @router.post("")
 def audit(workspace: Visit, dismissed: Text = "") -> Reply:
     def work(progress: Progress) -> Reply:
-        workspace.findings = workspace.registry.audit(dismissed=bool(dismissed), progress=progress)
+        workspace.findings = workspace.registry.audit(
+            species=None, dismissed=bool(dismissed), progress=progress
+        )
         return done("audit")
 
     return workspace.jobs.start(work)

@@ -29,7 +29,7 @@ def enrol(
     captures = workspace.uploads.captures(registry, photos)
     try:
         enrolled = registry.enroll(
-            record, captures, dog_id=dog or None, new=not dog, consent=consent, ask_likely=True
+            record, captures, pet_id=dog or None, new=not dog, consent=consent, ask_likely=True
         )
     except DoubtError as doubt:
         if dog:
@@ -43,7 +43,7 @@ def enrol(
 def _likely(workspace: Workspace, doubt: DoubtError) -> list[tuple[Pet, int | None]]:
     """The records that the new one may repeat, each with a photo: its closest, if it has one."""
     suspected = [each.fields["pet_id"] for each in doubt.doubts if "pet_id" in each.fields]
-    closest = {each.dog.id: each.photo_id for each in doubt.likely}
+    closest = {each.pet.id: each.photo_id for each in doubt.likely}
     photos = workspace.gallery.covers(suspected) | closest
     ids = dict.fromkeys([*suspected, *closest])
     return [(workspace.gallery.pet(each), photos.get(each)) for each in ids]

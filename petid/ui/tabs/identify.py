@@ -42,7 +42,7 @@ def _search(registry: Registry, captures: Sequence[Capture], progress: Progress 
 
 def _stamp(answer: Answer) -> str:
     rows = [(row.capture.sha256, row.verdict) for row in answer.matches]
-    return stamp(rows, [each.dog.id for each in answer.named], answer.heading)
+    return stamp(rows, [each.pet.id for each in answer.named], answer.heading)
 
 
 def _look(workspace: Workspace, question: Question) -> str:
@@ -57,14 +57,16 @@ def _look(workspace: Workspace, question: Question) -> str:
         return render("welcome", dogs=registry.gallery.count())
     answer = _search(registry, captures, show_progress)
     focus = answer.in_focus(question.dog)
-    evidence = focus and show_evidence(
-        registry.evidence(focus), focus.score, answer.limits_of(focus)
+    evidence = (
+        focus
+        and focus.basis == "nose"
+        and show_evidence(registry.evidence(focus), focus.score, answer.limits_of(focus))
     )
     return render(
         "identify",
         answer=answer,
         shown=_stamp(answer),
-        portraits={c.dog.id: registry.gallery.thumbnail(c.photo_id) for c in answer.candidates},
+        portraits={c.pet.id: registry.gallery.thumbnail(c.photo_id) for c in answer.candidates},
         chosen=question.dog,
         focus=focus,
         evidence=evidence,
@@ -88,7 +90,7 @@ def confirm(
     pet, captures = workspace.gallery.pet(dog), answer.photos_of(dog)
     if not captures:
         raise InputError(f"none of these photos can be added to {pet.label}")
-    if not sure and dog not in [each.dog.id for each in answer.named]:
+    if not sure and dog not in [each.pet.id for each in answer.named]:
         return shown("weak_likeness", pet=pet)
     try:
         enrolled = workspace.registry.enroll(pet.name, captures, dog_id=dog, consent=consent)

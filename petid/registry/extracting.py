@@ -1,0 +1,234 @@
+"""From a photo to its features: the one path that enrolling and matching share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
+
+from petid.errors import PhotoError
+from petid.media.decode import PhotoSource, Pixels, photo_digest, photo_name, read_photo, shrink
+from petid.models.catalog import ModelChoice, open_model
+from petid.models.folder import Model
+from petid.reasons import Reason
+from petid.registry.capture import CROP_SIDE, Capture, Numbered, derived
+from petid.registry.choosing import NO_HINT, Hint, InView
+from petid.registry.keeping import box_in, scaled, shares_of
+from petid.store.records import Derived, Images, Looks
+from petid.traits.boxes import Box, cut
+from petid.traits.looks.describe import LooksDescriber
+from petid.traits.looks.find import PetFinder, Sighting
+from petid.traits.nose.describe import Describer
+from petid.traits.nose.inset import find_inset
+from petid.traits.nose.locate import NO_NOSE, SEARCHED_SIDE, Nose, NoseLocator
+from petid.traits.nose.quality import LEAST_SKIN, LEAST_WIDTH, assess
+
+type LooksWork = Literal["describe", "find", "skip"]
+"""After "find", `with_looks` describes the pets if they turn out to be needed."""
+
+_CLOSE_UP = 0.55  # of a photo's shorter side; around a wider nose there are no looks to speak of
+
+
+class FeatureExtractor:
+    """Decodes, finds the pets and their noses, and describes them."""
+
+    def __init__(
+        self, model: Model, locator: ModelChoice = None, looks: ModelChoice = None
+    ) -> None:
+        self.describer = Describer(model)
+        self._locator_choice, self._looks_choice = locator, looks
+
+    @property
+    def fingerprint(self) -> str:
+        """Of all that makes the nose prints. A gallery that has others is described anew."""
+        return self.describer.fingerprint
+
+    @property
+    def looks_fingerprint(self) -> str:
+        return self._looks_describer.fingerprint
+
+    @cached_property
+    def locator_model(self) -> Model:
+        return open_model("locator", self._locator_choice, self.describer.model.device)
+
+    @cached_property
+    def looks_model(self) -> Model:
+        return open_model("looks", self._looks_choice, self.describer.model.device)
+
+    @cached_property
+    def _finder(self) -> PetFinder:
+        return PetFinder(self.looks_model)
+
+    @cached_property
+    def _looks_describer(self) -> LooksDescriber:
+        return LooksDescriber(self.looks_model)
+
+    def _noses(self, picture: Pixels, size: tuple[int, int], cropped: bool) -> list[Nose]:
+        locator = NoseLocator.of(self.locator_model, self.describer.helpers.runner("occlusion"))
+        return locator.find(picture, size, cropped)
+
+    def _search(
+        self, picture: Pixels, size: tuple[int, int], cropped: bool, hint: Hint, looks: LooksWork
+    ) -> tuple[list[Nose], InView]:
+        """The noses that may be the subject's, and the pets."""
+        if cropped or looks == "skip":
+            return self._noses(picture, size, cropped), InView()
+        found = self._finder.find(picture) if hint.species == "cat" else None
+        if found:
+            return [], InView.of(found, hint)
+        noses = self._noses(picture, size, cropped)
+        boxes = [_in_picture(nose, size, picture) for nose in noses]
+        if _is_close_up(boxes, picture):
+            return noses, InView()
+        in_view = InView.of(self._finder.find(picture) if found is None else found, hint)
+        if in_view.is_vouched_for or (len(noses) > 1 and in_view.ground):
+            holders = map(in_view.holder_of, boxes)
+            noses = [n for n, at in zip(noses, holders, strict=True) if at in in_view.subjects]
+        return noses, in_view
+
+    def _frame(
+        self,
+        name: str,
+        source: PhotoSource,
+        cropped: bool,
+        always: bool,
+        hint: Hint,
+        looks: LooksWork,
+    ) -> Capture:
+        try:
+            pixels, digest = read_photo(source), photo_digest(source)
+        except PhotoError as error:
+            return Capture(name, problem=Reason("unreadable", str(error)))
+        size = (pixels.shape[1], pixels.shape[0])
+        whole, picture = Nose((0, 0, *size), 1.0), shrink(pixels, SEARCHED_SIDE)
+        noses, in_view = self._search(picture, size, cropped, hint, looks)
+        problem = None if noses else NO_NOSE
+        if len(noses) > 1:
+            sentence = "{count} dogs in view: photograph one at a time"
+            problem = Reason("several_dogs", sentence, count=len(noses))
+        capture = Capture(name, digest, size, tuple(noses), picture, problem=problem, source=source)
+        capture = replace(capture, hint=hint, in_view=in_view)
+        if problem and not always:
+            return capture
+        crop = cut(pixels, (noses[0] if noses else whole).box)
+        return replace(capture, crop=shrink(crop, CROP_SIDE).copy())
+
+    def _reconsidered(self, capture: Capture, always: bool, hint: Hint) -> Capture:
+        """It is searched again only if the hint may point to another pet or nose."""
+        if (hint := hint.over(capture.hint)) == capture.hint or capture.picture is None:
+            return capture
+        in_view = capture.in_view
+        is_same_pet = hint.which == capture.hint.which and in_view.ground == "hint"
+        if (len(in_view.sightings) < 2 or is_same_pet) and capture.hint.species != "cat":
+            return replace(capture, hint=hint)
+        source = capture.picture if capture.source is None else capture.source
+        fresh = self._frame(capture.photo, source, False, always, hint, "find")
+        return fresh if fresh.failed else replace(fresh, sha256=capture.sha256)
+
+    def capture(
+        self,
+        photos: Sequence[Numbered],
+        cropped: bool,
+        always: bool = False,
+        hint: Hint = NO_HINT,
+        looks: LooksWork = "describe",
+    ) -> list[Capture]:
+        """With `always`, a photo with no single nose gets a print too, and keeps its problem."""
+        captures = [
+            self._reconsidered(photo, always, hint)
+            if isinstance(photo, Capture)
+            else self._frame(photo_name(photo, index), photo, cropped, always, hint, looks)
+            for index, photo in photos
+        ]
+        captures = list(map(_led_by_its_nose, self.with_prints(captures, small_too=always)))
+        return list(map(self.with_looks, captures)) if looks == "describe" else captures
+
+    def with_prints(self, captures: Sequence[Capture], small_too: bool = True) -> list[Capture]:
+        """Unless `small_too`, a nose that is too small to use is passed over where looks serve."""
+        views = {
+            place: self.describer.view(each.crop)
+            for place, each in enumerate(captures)
+            if each.crop is not None
+            and each.made_by != self.fingerprint
+            and (small_too or not each.in_view.subjects or min(each.crop.shape[:2]) >= LEAST_WIDTH)
+        }
+        prints, captures = self.describer.describe(list(views.values())), list(captures)
+        for (place, view), nose_print in zip(views.items(), prints, strict=True):
+            quality = assess(view)
+            captures[place] = replace(
+                captures[place],
+                quality=quality,
+                print=nose_print,
+                problem=captures[place].problem or (NO_NOSE if quality.skin < LEAST_SKIN else None),
+                made_by=self.fingerprint,
+            )
+        return captures
+
+    def with_looks(self, capture: Capture) -> Capture:
+        picture, in_view = capture.picture, capture.in_view
+        if picture is None or not in_view.subjects or capture.looks_by == self.looks_fingerprint:
+            return capture
+        describe = self._looks_describer.describe
+        looks = tuple(describe(picture, in_view.sightings[at]) for at in in_view.subjects)
+        return replace(capture, looks=looks, looks_by=self.looks_fingerprint)
+
+    def derive_noses(self, stored_crops: Sequence[bytes]) -> list[Derived]:
+        """An empty crop gives empty features."""
+        crops = [read_photo(crop) for crop in stored_crops if crop]
+        prints = self.describer.describe(list(map(self.describer.view, crops)))
+        made = map(derived, prints, crops, strict=True)
+        return [next(made) if crop else Derived() for crop in stored_crops]
+
+    def derive_looks(self, stored: Images) -> Looks | None:
+        if stored.picture is None:
+            return None
+        picture = shrink(read_photo(stored.picture), SEARCHED_SIDE)
+        sighting: Sighting | None
+        if box := stored.pet_box:
+            sighting = self._finder.find_at(picture, box_in(box, picture))
+        elif sighting := self._owner_of_the_nose(picture):
+            box = shares_of(sighting.box, picture)
+        else:
+            return None
+        return Looks(box, self._looks_describer.describe(picture, sighting).tobytes())
+
+    def _owner_of_the_nose(self, picture: Pixels) -> Sighting | None:
+        """In a photo that was enrolled by its nose, whose stored box is of the larger original."""
+        size = (picture.shape[1], picture.shape[0])
+        boxes = [nose.box for nose in self._noses(picture, size, False)]
+        if len(boxes) != 1 or _is_close_up(boxes, picture):
+            return None
+        in_view = InView.of(self._finder.find(picture), NO_HINT)
+        place = in_view.holder_of(boxes[0])
+        return None if place is None else in_view.sightings[place]
+
+    def derive(self, stored: Sequence[Images]) -> list[Derived]:
+        noses = self.derive_noses([each.crop for each in stored])
+        return [
+            replace(nose, looks=self.derive_looks(each))
+            for nose, each in zip(noses, stored, strict=True)
+        ]
+
+
+def _in_picture(nose: Nose, size: tuple[int, int], picture: Pixels) -> Box:
+    return scaled(nose.box, max(picture.shape[:2]) / max(size))
+
+
+def _is_close_up(noses: Sequence[Box], picture: Pixels) -> bool:
+    if len(noses) != 1:
+        return False
+    width = noses[0][2] - noses[0][0]
+    if width >= _CLOSE_UP * min(picture.shape[:2]):
+        return True
+    return width >= _CLOSE_UP * min(cut(picture, find_inset(picture)).shape[:2])
+
+
+def _led_by_its_nose(capture: Capture) -> Capture:
+    """A photo with one usable nose is about that dog, so no other pet's looks go with it."""
+    in_view = capture.in_view
+    if not (capture.nose_usable and in_view.sightings) or in_view.is_vouched_for:
+        return capture
+    assert capture.picture is not None
+    place = in_view.holder_of(_in_picture(capture.noses[0], capture.size, capture.picture))
+    if place is not None and place == in_view.chosen:
+        return capture
+    return replace(capture, in_view=in_view.narrowed(place, "nose"), looks=(), looks_by="")
