@@ -85,7 +85,7 @@ def claim(
     if any((photos, pet, case)) if source else not (photos and pet):
         raise InputError("give either photos with --pet PET, or --from TABLE alone")
     table = read_claims(source) if source else None
-    files = [row.photo for row in table.rows] if table else find_photos(photos or [])
+    files = [row.photo for row in table.rows] if table else find_photos(photos or [], videos=True)
     outputs = Outputs.choose(csv, output, "checks.csv", report, [*filter(None, [source]), *files])
     done: list[Check] = []
     with open_registry(gallery, model=model) as registry, meter() as progress:

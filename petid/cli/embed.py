@@ -32,7 +32,7 @@ def embed(
 
     from petid.media.find import find_photos
 
-    photos = find_photos(paths)
+    photos = find_photos(paths, videos=True)
     if output.suffix.lower() != ".npz":
         raise OutputError(f"vectors are written as NumPy's .npz; name a FILE.npz, not {output}")
     check_output(output, photos)

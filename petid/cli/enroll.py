@@ -116,7 +116,7 @@ def _enroll_one(
     from petid.reports.lost_and_found import resemblance
     from petid.reports.objects import pet_object
 
-    photos: Photos = find_photos(paths) if paths else []
+    photos: Photos = find_photos(paths, videos=True) if paths else []
     with meter() as progress:
         if _is_absent(gallery) and not pet_id:
             # A rehearsal, so that a failure leaves no file. Deleting the file afterwards could

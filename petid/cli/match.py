@@ -58,7 +58,7 @@ def match(
     alone = together or report is not None  # these need every photo's pixels in one process
     if alone and not shards.leads():
         return
-    photos = find_photos(paths)
+    photos = find_photos(paths, videos=True)
     outputs = Outputs.choose(csv, output, "matches.csv", report, photos)
     with Registry(gallery, create=False, model=model) as registry, meter() as progress:
         announce_registry(registry, model, cropped)

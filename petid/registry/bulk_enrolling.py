@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import batched, groupby, islice
+from itertools import batched, chain, groupby, islice
 from pathlib import Path
 
 from petid.datasets.layouts import read_enrolments
@@ -13,6 +13,7 @@ from petid.reasons import Reason
 from petid.registry import doubts
 from petid.registry.capture import Capture
 from petid.registry.choosing import Hint
+from petid.registry.clips import as_photos
 from petid.registry.context import GalleryContext
 from petid.registry.enrolling import add_pet
 from petid.registry.outcomes import BulkEnrolled, PlannedRow, Preview
@@ -123,19 +124,22 @@ def _read(
     searching: bool,
     progress: Progress,
 ) -> Iterator[_Ready]:
-    def prepare(chunk: Sequence[tuple[Hint, Path]]) -> list[tuple[Capture, NewPhoto | None]]:
+    def prepare(chunk: Sequence[tuple[Hint, Path]]) -> list[list[tuple[Capture, NewPhoto | None]]]:
         captures = [
             capture
             for hint, some in groupby(chunk, lambda pair: pair[0])
             for capture in context.extractor.capture([(0, p) for _, p in some], cropped, hint=hint)
         ]
-        return [(capture, capture.to_store() if capture.usable else None) for capture in captures]
+        return [
+            [(each, each.to_store() if each.usable else None) for each in as_photos([file])]
+            for file in captures
+        ]
 
     every = [(_hint(plan), path) for _, plan, paths in work if plan for path in paths]
     prepared = map_chunks(prepare, every, "Enrolling", progress)
     for listed, plan, paths in work:
         ready, usable, pet = _Ready(listed), [], plan.pet if plan else None
-        own = list(islice(prepared, len(paths)))
+        own = list(chain(*islice(prepared, len(paths))))
         captures = settled(context, [capture for capture, _ in own], pet, guess=True)
         for capture, (_, photo) in zip(captures, own, strict=True):
             if capture.usable:

@@ -1,7 +1,7 @@
 """A user's photo once it has been looked at: its nose print, its pet's looks, and its faults."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -34,7 +34,7 @@ LOOKS_ONLY = Reason(
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    """One photo, looked at. `problem` says why it gives no nose print."""
+    """One photo or video, looked at. `problem` says why it gives no nose print."""
 
     photo: str
     sha256: str = ""
@@ -51,6 +51,15 @@ class Capture:
     in_view: InView = field(default_factory=InView)  # measured in `picture`; empty for a close-up
     looks: tuple[LooksVector, ...] = field(default=(), repr=False)  # of each of its subjects
     looks_by: str = ""  # the fingerprint of what made them
+    seconds: float | None = None  # for a video, the time of this, its best frame
+    other_frames: tuple[Capture, ...] = field(default=(), repr=False)
+
+    @property
+    def frames(self) -> tuple[Capture, ...]:
+        """Each on its own. A photo is its only frame."""
+        return (
+            (replace(self, other_frames=()), *self.other_frames) if self.other_frames else (self,)
+        )
 
     @property
     def failed(self) -> bool:

@@ -3,28 +3,43 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain, islice
 from typing import Literal
 
 from petid.errors import PhotoError
-from petid.media.decode import PhotoSource, Pixels, photo_digest, photo_name, read_photo, shrink
+from petid.media.decode import (
+    PhotoSource,
+    Pixels,
+    encode_jpeg,
+    photo_digest,
+    photo_name,
+    read_photo,
+    shrink,
+)
+from petid.media.video import Frame, is_video, sharpest_frames
 from petid.models.catalog import ModelChoice, open_model
 from petid.models.folder import Model
 from petid.reasons import Reason
 from petid.registry.capture import CROP_SIDE, Capture, Numbered, derived
 from petid.registry.choosing import NO_HINT, Hint, InView
+from petid.registry.clips import joined
+from petid.registry.glancing import glance
 from petid.registry.keeping import box_in, scaled, shares_of
+from petid.registry.picking import best_frames
 from petid.store.records import Derived, Images, Looks
 from petid.traits.boxes import Box, cut
 from petid.traits.looks.describe import LooksDescriber
 from petid.traits.looks.find import PetFinder, Sighting
+from petid.traits.looks.outline import Outline
 from petid.traits.nose.describe import Describer
 from petid.traits.nose.inset import find_inset
 from petid.traits.nose.locate import NO_NOSE, SEARCHED_SIDE, Nose, NoseLocator
-from petid.traits.nose.quality import LEAST_SKIN, LEAST_WIDTH, assess
+from petid.traits.nose.quality import LEAST_SKIN, LEAST_WIDTH, Quality, assess
 
 type LooksWork = Literal["describe", "find", "skip"]
 """After "find", `with_looks` describes the pets if they turn out to be needed."""
 
+_FRAME_QUALITY = 97  # of the JPEG in which a video's frame is held
 _CLOSE_UP = 0.55  # of a photo's shorter side; around a wider nose there are no looks to speak of
 
 
@@ -97,7 +112,7 @@ class FeatureExtractor:
         try:
             pixels, digest = read_photo(source), photo_digest(source)
         except PhotoError as error:
-            return Capture(name, problem=Reason("unreadable", str(error)))
+            return _unreadable(name, error)
         size = (pixels.shape[1], pixels.shape[0])
         whole, picture = Nose((0, 0, *size), 1.0), shrink(pixels, SEARCHED_SIDE)
         noses, in_view = self._search(picture, size, cropped, hint, looks)
@@ -112,6 +127,38 @@ class FeatureExtractor:
         crop = cut(pixels, (noses[0] if noses else whole).box)
         return replace(capture, crop=shrink(crop, CROP_SIDE).copy())
 
+    def _best_frames(self, video: PhotoSource, cropped: bool, hint: Hint) -> list[Frame]:
+        def nose_quality(pixels: Pixels) -> Quality | None:
+            if hint.species == "cat":
+                return None
+            return glance(pixels, self.locator_model, self.describer.helpers, cropped).quality
+
+        def pets(picture: Pixels) -> list[Outline]:
+            return [] if cropped else self._finder.outlines(picture)
+
+        return best_frames(sharpest_frames(video), nose_quality, pets)
+
+    def _frames(
+        self, photo: Numbered, cropped: bool, always: bool, hint: Hint, looks: LooksWork
+    ) -> list[Capture]:
+        """A photo's one, or a video's best. The first has the file's digest."""
+        index, source = photo
+        if isinstance(source, Capture):
+            return [self._reconsidered(frame, always, hint) for frame in source.frames]
+        name = photo_name(source, index)
+        if not is_video(source):
+            return [self._frame(name, source, cropped, always, hint, looks)]
+        try:
+            frames, digest = self._best_frames(source, cropped, hint), photo_digest(source)
+        except PhotoError as error:
+            return [_unreadable(name, error)]
+        captures = []
+        for frame in frames[:1] if always or looks == "skip" else frames:  # for a single print
+            still = encode_jpeg(frame.pixels, _FRAME_QUALITY)
+            capture = self._frame(name, still, cropped, always, hint, looks)
+            captures.append(replace(capture, seconds=frame.seconds))
+        return [replace(captures[0], sha256=digest), *captures[1:]]
+
     def _reconsidered(self, capture: Capture, always: bool, hint: Hint) -> Capture:
         """It is searched again only if the hint may point to another pet or nose."""
         if (hint := hint.over(capture.hint)) == capture.hint or capture.picture is None:
@@ -122,7 +169,11 @@ class FeatureExtractor:
             return replace(capture, hint=hint)
         source = capture.picture if capture.source is None else capture.source
         fresh = self._frame(capture.photo, source, False, always, hint, "find")
-        return fresh if fresh.failed else replace(fresh, sha256=capture.sha256)
+        return (
+            fresh
+            if fresh.failed
+            else replace(fresh, sha256=capture.sha256, seconds=capture.seconds)
+        )
 
     def capture(
         self,
@@ -133,14 +184,10 @@ class FeatureExtractor:
         looks: LooksWork = "describe",
     ) -> list[Capture]:
         """With `always`, a photo with no single nose gets a print too, and keeps its problem."""
-        captures = [
-            self._reconsidered(photo, always, hint)
-            if isinstance(photo, Capture)
-            else self._frame(photo_name(photo, index), photo, cropped, always, hint, looks)
-            for index, photo in photos
-        ]
-        captures = list(map(_led_by_its_nose, self.with_prints(captures, small_too=always)))
-        return list(map(self.with_looks, captures)) if looks == "describe" else captures
+        files = [self._frames(photo, cropped, always, hint, looks) for photo in photos]
+        frames = map(_led_by_its_nose, self.with_prints(list(chain(*files)), small_too=always))
+        described = map(self.with_looks, frames) if looks == "describe" else frames
+        return [joined(list(islice(described, len(file)))) for file in files]
 
     def with_prints(self, captures: Sequence[Capture], small_too: bool = True) -> list[Capture]:
         """Unless `small_too`, a nose that is too small to use is passed over where looks serve."""
@@ -207,6 +254,10 @@ class FeatureExtractor:
             replace(nose, looks=self.derive_looks(each))
             for nose, each in zip(noses, stored, strict=True)
         ]
+
+
+def _unreadable(name: str, error: PhotoError) -> Capture:
+    return Capture(name, problem=Reason("unreadable", str(error)))
 
 
 def _in_picture(nose: Nose, size: tuple[int, int], picture: Pixels) -> Box:

@@ -22,7 +22,7 @@ def kept_pixels(
     if source is not None and max(size) > max(seen.shape[:2]):
         with suppress(PhotoError):
             pixels = read_photo(source)
-            if photo_digest(source) == sha256:
+            if isinstance(source, bytes) or photo_digest(source) == sha256:
                 return shrink(pixels, KEPT_SIDE)
     return seen
 

@@ -12,6 +12,7 @@ from petid.reasons import Reason
 from petid.registry import agreement, looks_search
 from petid.registry.capture import LOOKS_ONLY, Capture, Numbered
 from petid.registry.choosing import NO_HINT, Hint
+from petid.registry.clips import by_file
 from petid.registry.context import GalleryContext
 from petid.registry.gallery_index import GalleryIndex
 from petid.registry.looks_index import EnrolledLooks
@@ -180,9 +181,12 @@ class _Search:
 def identify(
     context: GalleryContext, captures: Sequence[Capture], rate: float, top: int
 ) -> list[Match]:
-    """A result for each of these photos, which are said to show one pet."""
+    """A result for each of these photos and videos, which are said to show one pet."""
     with context.reading() as noses:
-        return _Search(context, noses, context.looks_cache.current(), captures).matches(rate, top)
+        looks = context.looks_cache.current()
+        return by_file(
+            captures, lambda each: _Search(context, noses, looks, each).matches(rate, top)
+        )
 
 
 def match_photos(

@@ -37,6 +37,7 @@ from petid.registry.choosing import NO_HINT, Hint
 from petid.registry.claim_archive import ArchivedClaims, write_claims
 from petid.registry.claim_results import Check, Claim
 from petid.registry.claims import Claims
+from petid.registry.clips import as_photos
 from petid.registry.context import ContextLoader, GalleryContext, ModelMovedError
 from petid.registry.editing import EditableGallery
 from petid.registry.evidence import ridge_evidence
@@ -134,7 +135,8 @@ class Registry:
         """What `enroll` would stop for, were these photos added to this pet or to a new one."""
         pet_id = pet_id or dog_id
         pet, context = self.gallery.pet(pet_id) if pet_id else None, self._ready(silent)
-        usable = [each for each in _capture(context, photos, cropped, silent) if each.usable]
+        captures = as_photos(_capture(context, photos, cropped, silent))
+        usable = [each for each in captures if each.usable]
         return [
             *chip_doubts(self.gallery, microchip, pet),
             *doubts.lookalikes(context, usable, pet)[0],
@@ -172,7 +174,7 @@ class Registry:
                 return enrolling.enroll_pet(self.gallery, None, request, [])
             hint = Hint(which, enrolling.species_hint(self.gallery, request))
             context = self._ready(progress)
-            captures = _capture(context, photos, cropped, progress, hint)
+            captures = as_photos(_capture(context, photos, cropped, progress, hint))
             return enrolling.enroll_pet(self.gallery, context, request, captures)
 
         done = _under_one_model(attempt)

@@ -20,7 +20,7 @@ from petid.datasets.identifiers import (
 from petid.datasets.layouts.noses import PHOTO, find_table, label_by_path
 from petid.datasets.tables import Column, PhotoResolver, Row, plain_heading, read_table
 from petid.errors import TableError
-from petid.media.find import PHOTO_SUFFIXES, photos_in
+from petid.media.find import MEDIA_SUFFIXES, photos_in
 from petid.reasons import Reason
 
 
@@ -92,7 +92,7 @@ def read_enrolments(path: Path) -> Enrolments:
     if table := find_table(path):
         return _from_table(table)
     photos = defaultdict(list)
-    for photo, dog in label_by_path(path):
+    for photo, dog in label_by_path(path, videos=True):
         photos[dog, photo if is_placeholder(dog) else None].append(photo)
     return Enrolments([Enrolment({"name": key[0]}, tuple(paths)) for key, paths in photos.items()])
 
@@ -130,7 +130,7 @@ class _Layout:
             heading
             for heading in rows[0].others
             if (cells := [row.others[heading].lower() for row in rows if row.others[heading]])
-            and all(cell.endswith(tuple(PHOTO_SUFFIXES)) and "://" not in cell for cell in cells)
+            and all(cell.endswith(MEDIA_SUFFIXES) and "://" not in cell for cell in cells)
         ]
         self.columns = {
             **{
@@ -186,7 +186,7 @@ class _Layout:
         if not os.path.exists(path):  # noqa: PTH110 (a cell may be too long to be a path)
             several = [self._resolver.resolve(part.strip()) for part in re.split("[;,|\n]", name)]
             return several if all(map(os.path.isfile, several)) else [path]
-        if not (photos := photos_in(path) if path.is_dir() else [path]):
+        if not (photos := photos_in(path, videos=True) if path.is_dir() else [path]):
             raise row.error(f"the folder {name!r} holds no photos; add some or delete the row")
         return photos
 

@@ -84,9 +84,9 @@ def _read_dog_rows(table: Path) -> list[tuple[Row, list[Path]]]:
     return rows
 
 
-def label_by_path(folder: Path) -> list[tuple[Path, str]]:
+def label_by_path(folder: Path, *, videos: bool = False) -> list[tuple[Path, str]]:
     """Each photo with its dog: the subfolder that it is in, or else the start of its name."""
-    photos = find_photos([folder])
+    photos = find_photos([folder], videos=videos)
     places = [photo.relative_to(folder).parts for photo in photos]
     if all(len(place) > 1 and place[0].lower() == "images" for place in places):
         places = [place[1:] for place in places]
