@@ -16,9 +16,9 @@ from petid.traits.nose.locate import SEARCHED_SIDE
 from petid.traits.nose.quality import Quality
 
 MOST_FRAMES = 3
-_WORTH_KEEPING = 0.6  # of the best frame's merit
+_WORTH_KEEPING = 0.5  # of the best frame's merit
 _HEAD_SIDE = 160  # px at which heads are compared, so that a distant one counts as soft
-_SAME_PICTURE = 6  # greatest difference of two thumbnails, out of 255
+_SAME_PICTURE = 12  # greatest difference of two thumbnails, out of 255
 
 
 class _Shows(IntEnum):
