@@ -89,7 +89,7 @@ def describe_members(
     describer = Describer(model)
     prints = map_chunks(
         lambda chunk: describer.describe(
-            [describer.view(read_photo(survey.photos[i].path)) for i in chunk]
+            describer.views([read_photo(survey.photos[i].path) for i in chunk])
         ),
         members,
         "Describing noses",

@@ -116,12 +116,13 @@ class Index:
         """A few dogs are no yardstick, so the model's own figures for strangers stand in, and
         give way as the gallery grows to a crowd.
         """
-        if not self.space.adapts:
+        if not (self.space.adapts or self.space.thresholds.z_normalised):
             return self.space.among_strangers(cosines)
         measured = self._z_normalised(cosines, ignored)
-        if self.plain is None:
+        if self.dog_count >= self.space.thresholds.crowd:
             return measured
-        expected = self.space.among_strangers(self.plain @ self.space.plain(features))
+        plain = cosines if self.plain is None else self.plain @ self.space.plain(features)
+        expected = self.space.among_strangers(plain)
         expected = _MOST_BY_LOOKS * np.tanh(expected / _MOST_BY_LOOKS)
         trust = max(0.0, math.log(self.dog_count / 4, self.space.thresholds.crowd / 4))
         return trust * measured + (1 - trust) * expected

@@ -1,4 +1,4 @@
-"""The augmentations of the cat/dog and nose recipes. Each takes and gives a square photo."""
+"""The augmentations of the recipes. Each takes and gives a square photo."""
 
 import albumentations as A
 import cv2
@@ -52,6 +52,26 @@ def nose_views(size: int) -> A.Compose:
             ),
             *cameras(size).transforms,
             A.CoarseDropout((1, 1), (0.1, 0.35), (0.1, 0.35), fill=100, p=0.25),
+        ]
+    )
+
+
+def coat_views(size: int) -> A.Compose:
+    """Other poses and uneven light, for a cutout and its mask."""
+    return A.Compose(
+        [
+            A.Affine(
+                scale=(0.8, 1.5),
+                translate_percent=(-0.1, 0.1),
+                rotate=(-25, 25),
+                shear=(-14, 14),
+                keep_ratio=False,
+                mask_interpolation=cv2.INTER_LINEAR,
+                p=0.9,
+            ),
+            A.GridDistortion(4, 0.35, mask_interpolation=cv2.INTER_LINEAR, p=0.4),
+            A.Illumination("linear", (0.05, 0.2), p=0.4),
+            *cameras(size).transforms,
         ]
     )
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset
 
 from petid.parallel import cores
+from petid.training.row_files import RowFile
 from petid.training.run import Run
 
 type MakeBatch = Callable[[int, np.random.Generator], tuple[NDArray, ...]]
@@ -36,6 +37,18 @@ class Shuffled:
         first = number * self.batch_size
         places = (divmod(place, self.count) for place in range(first, first + self.batch_size))
         return np.array([_order(self.count, self.seed, epoch)[at] for epoch, at in places])
+
+
+@dataclass(frozen=True)
+class RandomRows:
+    """Batches of rows drawn at random, the same ones from each column."""
+
+    columns: list[RowFile]
+    batch_size: int
+
+    def __call__(self, number: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
+        chosen = rng.integers(len(self.columns[0].rows), size=self.batch_size)
+        return tuple(column.rows[chosen] for column in self.columns)
 
 
 def reseed(augmentation: Any, rng: np.random.Generator) -> None:

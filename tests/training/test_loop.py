@@ -11,8 +11,8 @@ import torch
 from petid.errors import TrainingError
 from petid.models.networks.base import Scale
 from petid.training import loop
+from petid.training.metric import contrastive_loss, cosface_loss
 from petid.training.photo_batches import Classify
-from petid.training.recipes.nose.losses import contrastive_loss, cosface_loss
 from petid.training.run import TrainOptions, training_run
 from tests.training import toy
 

@@ -13,7 +13,7 @@ from petid.models.folder import Model
 from petid.models.projection import Projection, unit
 from petid.traits.nose.quality import assess
 from petid.traits.nose.ridges import ridge_map
-from petid.traits.nose.views import NoseView, helpers_of
+from petid.traits.nose.views import NoseView, helpers_of, nose_views
 
 HELPERS = ("occlusion", "skin", "upright", "ridges")  # every other network describes the whole
 _METHOD = 2  # raise it when the code here makes other prints, so that galleries are described anew
@@ -53,11 +53,14 @@ class Describer:
         size = self.model.card.networks[name].size
         return self.model.runner(name)(np.stack([resize(crop, size, size) for crop in crops]))
 
+    def views(self, crops: Sequence[Pixels]) -> list[NoseView]:
+        return nose_views(crops, self.helpers)
+
     def view(self, crop: Pixels) -> NoseView:
-        return NoseView.of(crop, self.helpers)
+        return self.views([crop])[0]
 
     def stand_up(self, crops: Sequence[Pixels]) -> list[Pixels]:
-        return [self.view(crop).upright for crop in crops]
+        return [view.upright for view in self.views(crops)]
 
     def features(self, upright: Sequence[Pixels]) -> NDArray[np.float16]:
         parts = []

@@ -1,5 +1,6 @@
 """A nose crop made ready to be described: uncovered, upright, and with its skin marked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -38,13 +39,19 @@ def turn[Image: NDArray](image: Image, degrees: float, border: int = cv2.BORDER_
     return cv2.warpAffine(image, matrix, (width, height), flags=cv2.INTER_CUBIC, borderMode=border)  # type: ignore[return-value]
 
 
-def _tilt(crop: Pixels, rough: complex, helpers: Model) -> float:
-    """The upright network is exact near upright but blind to upside down, and the skin network's
-    `rough` direction is the opposite. So both choose the quarter turn, and the first reads it.
+def _uncovered(crop: Pixels, helpers: Model) -> tuple[Pixels, Occlusion]:
+    occlusion = Occlusion.find(helpers.runner("occlusion"), crop, SIDE, SIDE)
+    page = np.ones(crop.shape[:2], np.uint8)
+    cut(page, find_inset(crop))[:] = 0
+    occlusion.covered[cv2.dilate(cv2.resize(page, (SIDE, SIDE)), np.ones((5, 5))) > 0] = 1
+    return occlusion.painted_out(crop) if occlusion.in_the_way or page.any() else crop, occlusion
+
+
+def _tilt(seen: NDArray, rough: complex) -> float:
+    """The upright network, which has `seen` each quarter turn, is exact near upright but blind to
+    upside down. The skin network's `rough` direction is the opposite. So both choose the quarter
+    turn, and the first reads it.
     """
-    size = helpers.card.networks["upright"].size
-    small = resize(crop, size, size)
-    seen = helpers.runner("upright")(np.stack([np.rot90(small, turns) for turns in range(4)]))
     directions = (seen[:, 0] + 1j * seen[:, 1]) * (-1j) ** np.arange(4)
     agreed = directions.mean() + rough + _AS_GIVEN
     exact = directions[round(-np.angle(agreed, deg=True) / 90) % 4]
@@ -61,19 +68,6 @@ class NoseView:
     skin: NDArray[np.bool_]  # nose, and not fur or tongue, whether covered or not
     covered: NDArray[np.bool_]
     clarity: NDArray[np.float32]
-
-    @classmethod
-    def of(cls, crop: Pixels, helpers: Model) -> NoseView:
-        occlusion = Occlusion.find(helpers.runner("occlusion"), crop, SIDE, SIDE)
-        page = np.ones(crop.shape[:2], np.uint8)
-        cut(page, find_inset(crop))[:] = 0
-        occlusion.covered[cv2.dilate(cv2.resize(page, (SIDE, SIDE)), np.ones((5, 5))) > 0] = 1
-        uncovered = occlusion.painted_out(crop) if occlusion.in_the_way or page.any() else crop
-        size = helpers.card.networks["skin"].size
-        cells = helpers.runner("skin")(resize(uncovered, size, size)[None])[0]
-        skin = cv2.resize(cells[..., 0], (SIDE, SIDE), interpolation=cv2.INTER_CUBIC) > _LEAST_SKIN
-        tilt = _tilt(uncovered, complex(*cells[..., 1:].mean((0, 1))), helpers)
-        return cls(crop, uncovered, tilt, skin, occlusion.covered > 0, occlusion.clarity)
 
     @property
     def upright(self) -> Pixels:
@@ -93,3 +87,28 @@ class NoseView:
         if abs(self.tilt) > _LEAST_TILT:
             bare = turn(bare * 255, -self.tilt, cv2.BORDER_CONSTANT) // 128
         return bare > 0
+
+
+def nose_views(crops: Sequence[Pixels], helpers: Model) -> list[NoseView]:
+    if not crops:
+        return []
+    uncovered, occlusions = zip(*(_uncovered(crop, helpers) for crop in crops), strict=True)
+
+    def inputs(network: str) -> NDArray[np.uint8]:
+        size = helpers.card.networks[network].size
+        return np.stack([resize(pixels, size, size) for pixels in uncovered])
+
+    small = inputs("upright")
+    turned = np.concatenate([np.rot90(small, turns, (1, 2)) for turns in range(4)])
+    directions = helpers.runner("upright")(turned).reshape(4, len(crops), 2)
+    return [
+        NoseView(
+            crops[at],
+            uncovered[at],
+            _tilt(directions[:, at], complex(*cells[..., 1:].mean((0, 1)))),
+            cv2.resize(cells[..., 0], (SIDE, SIDE), interpolation=cv2.INTER_CUBIC) > _LEAST_SKIN,
+            occlusions[at].covered > 0,
+            occlusions[at].clarity,
+        )
+        for at, cells in enumerate(helpers.runner("skin")(inputs("skin")))
+    ]

@@ -4,11 +4,11 @@ import pytest
 from petid.datasets.drawn import draw_nose
 from petid.media.decode import resize
 from petid.traits.nose.quality import assess
-from petid.traits.nose.views import NoseView
+from petid.traits.nose.views import nose_views
 
 
 def quality(model, crop):
-    return assess(NoseView.of(crop, model))
+    return assess(*nose_views([crop], model))
 
 
 @pytest.mark.parametrize(

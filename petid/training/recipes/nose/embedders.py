@@ -22,8 +22,8 @@ from petid.parallel import map_chunks
 from petid.training import augment
 from petid.training.batches import Shuffled
 from petid.training.loop import History, Stage, fit
+from petid.training.metric import MetricLearning, PairMatrix, PKSampler
 from petid.training.photo_batches import Classify, PhotoBatches
-from petid.training.recipes.nose.losses import MetricLearning, PairMatrix, PKSampler
 from petid.training.row_files import RowFile
 from petid.training.run import Run
 from petid.traits.nose.describe import Describer
@@ -31,6 +31,7 @@ from petid.traits.nose.describe import Describer
 _WIDTH = 512
 _ON_GPU = NetworkSpec("embedder", 224, "vit_small_patch14_dinov2.lvd142m", True, {"width": _WIDTH})
 _ON_CPU = NetworkSpec("embedder", 128, "mobilenetv3_large_100.ra_in1k", True, {"width": _WIDTH})
+_SHARE_ON_GPU, _SHARE_ON_CPU = 0.5, 0.2  # of a cosine; the frozen features have the rest
 _MOST_ADAPTED = 16_000  # photos
 
 
@@ -150,7 +151,7 @@ def _adapted_layers(noses: Noses, describer: Describer, run: Run) -> dict[str, N
 
 
 def best(noses: Noses, default: Model, run: Run) -> Learnt:
-    """A GPU fine-tunes the transformer. A CPU cannot, so it pairs it, frozen, with a small CNN."""
+    """The frozen features, beside a fine-tuned transformer; on a CPU, beside a small CNN."""
     gpu = run.device.type == "cuda"
     spec = _ON_GPU if gpu else _ON_CPU
     spec = replace(spec, backbone=run.options.backbone or spec.backbone)
@@ -164,7 +165,6 @@ def best(noses: Noses, default: Model, run: Run) -> Learnt:
         parameters = list(network.get_submodule("backbone").parameters())
         for parameter in parameters[: len(parameters) // 4]:
             parameter.requires_grad_(False)
-    layers = None if gpu else _adapted_layers(noses, describer, run)
     dogs, each = (64, 3) if gpu else (32, 2)
     batches = PhotoBatches(
         noses.dogs,
@@ -182,8 +182,8 @@ def best(noses: Noses, default: Model, run: Run) -> Learnt:
         rate_factor=_transformer_rate if transformer else None,
     )
     learnt = _learnt(spec, network, fit(stage, run))
-    if layers:
-        learnt.networks["layers"] = default.card.networks["layers"]
-        learnt.arrays.update(grouped("layers.adaptation", layers))
-        learnt.thresholds.update({"layers.share": 0.8, "embedder.share": 0.2})
+    learnt.networks["layers"] = default.card.networks["layers"]
+    learnt.arrays.update(grouped("layers.adaptation", _adapted_layers(noses, describer, run)))
+    share = _SHARE_ON_GPU if gpu else _SHARE_ON_CPU
+    learnt.thresholds.update({"layers.share": round(1 - share, 2), "embedder.share": share})
     return learnt

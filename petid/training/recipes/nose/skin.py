@@ -1,7 +1,7 @@
 """Teach a head where a nose's skin is and which way is up, from photos of upright dogs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -16,7 +16,7 @@ from petid.models.networks.skin import SkinHead
 from petid.models.runtime import make_runner
 from petid.parallel import map_each
 from petid.training import augment
-from petid.training.batches import reseed
+from petid.training.batches import RandomRows, reseed
 from petid.training.loop import History, Stage, fit
 from petid.training.recipes.nose.close_ups import SURROUND, close_ups
 from petid.training.row_files import RowFile
@@ -52,15 +52,6 @@ def _turned(nose: Pixels, rng: np.random.Generator) -> tuple[Pixels, NDArray, ND
     return camera(image=view)["image"], labels.astype(np.float32), np.array(direction, np.float32)
 
 
-@dataclass(frozen=True)
-class _Batches:
-    columns: list[RowFile]
-
-    def __call__(self, number: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
-        chosen = rng.integers(len(self.columns[0].rows), size=_BATCH)
-        return tuple(column.rows[chosen] for column in self.columns)
-
-
 class _SkinLoss(nn.Module):
     def __init__(self, head: SkinHead) -> None:
         super().__init__()
@@ -90,7 +81,7 @@ def fit_skin_head(noses: Sequence[Pixels], run: Run) -> tuple[dict[str, NDArray]
     stage = Stage(
         "skin",
         _SkinLoss(head),
-        _Batches(columns),
+        RandomRows(columns, _BATCH),
         data=f"{len(noses)} noses",
         epochs=run.options.epochs or 8,
         batches_per_epoch=-(-count // _BATCH),
