@@ -191,15 +191,16 @@ class FeatureExtractor:
 
     def with_prints(self, captures: Sequence[Capture], small_too: bool = True) -> list[Capture]:
         """Unless `small_too`, a nose that is too small to use is passed over where looks serve."""
-        views = {
-            place: self.describer.view(each.crop)
+        crops = {
+            place: each.crop
             for place, each in enumerate(captures)
             if each.crop is not None
             and each.made_by != self.fingerprint
             and (small_too or not each.in_view.subjects or min(each.crop.shape[:2]) >= LEAST_WIDTH)
         }
-        prints, captures = self.describer.describe(list(views.values())), list(captures)
-        for (place, view), nose_print in zip(views.items(), prints, strict=True):
+        views, captures = self.describer.views(list(crops.values())), list(captures)
+        prints = self.describer.describe(views)
+        for place, view, nose_print in zip(crops, views, prints, strict=True):
             quality = assess(view)
             captures[place] = replace(
                 captures[place],
@@ -221,7 +222,7 @@ class FeatureExtractor:
     def derive_noses(self, stored_crops: Sequence[bytes]) -> list[Derived]:
         """An empty crop gives empty features."""
         crops = [read_photo(crop) for crop in stored_crops if crop]
-        prints = self.describer.describe(list(map(self.describer.view, crops)))
+        prints = self.describer.describe(self.describer.views(crops))
         made = map(derived, prints, crops, strict=True)
         return [next(made) if crop else Derived() for crop in stored_crops]
 

@@ -8,7 +8,7 @@ from petid.traits.boxes import cut
 from petid.traits.nose.locate import SEARCHED_SIDE, Nose, NoseLocator
 from petid.traits.nose.quality import LEAST_SKIN, Quality, assess
 from petid.traits.nose.ridges import SIDE
-from petid.traits.nose.views import NoseView
+from petid.traits.nose.views import nose_views
 
 
 @dataclass(frozen=True)
@@ -24,5 +24,5 @@ def glance(pixels: Pixels, locator: Model, helpers: Model, cropped: bool = False
     noses = tuple(finder.find(shrink(pixels, SEARCHED_SIDE), size, cropped))
     if len(noses) != 1:
         return Glance(noses)
-    quality = assess(NoseView.of(shrink(cut(pixels, noses[0].box), 2 * SIDE), helpers))
+    quality = assess(*nose_views([shrink(cut(pixels, noses[0].box), 2 * SIDE)], helpers))
     return Glance(noses, quality) if quality.skin >= LEAST_SKIN else Glance(())

@@ -93,7 +93,7 @@ class Lookalikes:
         """For each row of a batch: its photo, which of that photo's views, and its pet."""
         chosen: list[int] = []
         for leader in rng.choice(len(self.chances), _GROUPS, p=self.chances):
-            near = [leader, *rng.permutation(self.neighbours[leader, 1:])]
+            near = [int(leader), *rng.permutation(self.neighbours[leader, 1:]).tolist()]
             same_kind = [pet for pet in near if self.chances[pet] == self.chances[leader]]
             chosen += [pet for pet in dict.fromkeys(same_kind + near) if pet not in chosen][:_GROUP]
         photos = [np.resize(rng.permutation(self.photos_of[pet]), _EACH) for pet in chosen]
