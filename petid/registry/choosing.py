@@ -77,6 +77,10 @@ class InView:
         """Whether the choice rests on a person's word."""
         return self.ground in ("hint", "species")
 
+    @property
+    def largest_first(self) -> list[int]:
+        return sorted(range(len(self.sightings)), key=lambda at: -area(self.sightings[at].box))
+
     def holder_of(self, nose: Box) -> int | None:
         """Whose nose this is: a head that holds it counts before a body, and the smaller first."""
         x, y = (nose[0] + nose[2]) / 2, (nose[1] + nose[3]) / 2

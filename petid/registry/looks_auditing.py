@@ -65,7 +65,7 @@ def _look_alike(context: GalleryContext, among: EnrolledLooks, pet: Pet) -> Iter
     if other_number <= number or score < context.looks_thresholds.alike:
         return
     other = gallery.pet(among.pet_ids[other_number])
-    have_noses = (any(p.has_nose for p in gallery.photos(each.id)) for each in (pet, other))
+    have_noses = (gallery.has_nose(each.id) for each in (pet, other))
     if _likest(among, other_number)[0] == number and not (pet.if_dog and all(have_noses)):
         photos = tuple(map(gallery.photo, closest_photos(context, among, pet, other)))
         yield Finding("look alike", (pet, other), photos, _LOOK_ALIKE, round(score, 3))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from petid.media.decode import Pixels, resize
 from petid.registry.capture import Capture
 from petid.registry.results import Evidence
+from petid.traits.boxes import cut
 
 _SIDE, _GAP = 512, 12  # px
 _POINTS_A_LINE = 8  # a line for each would hide the ridges; a fixed number would flatter strangers
@@ -50,6 +51,13 @@ def draw_evidence(evidence: Evidence) -> Pixels:
             if place in joined:
                 cv2.circle(canvas, centre, 9, colour, 2, cv2.LINE_AA)
     return canvas
+
+
+def subject_of(capture: Capture) -> Pixels | None:
+    """What enrolling would go by: the nose, or else the pet, or else the whole photo."""
+    if capture.picture is not None and capture.sighting and not capture.nose_usable:
+        return cut(capture.picture, capture.sighting.box)
+    return capture.picture if capture.crop is None else capture.crop
 
 
 def draw_boxes(capture: Capture) -> Pixels:

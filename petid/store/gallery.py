@@ -221,6 +221,10 @@ class Gallery:
         with self.snapshot():
             return list(map(_photo, self.database.rows(_PHOTOS_OF_PET, key=self.pet(pet_id).id)))
 
+    def has_nose(self, pet_id: str) -> bool:
+        """Whether any of its photos has a nose print."""
+        return any(photo.has_nose for photo in self.photos(pet_id))
+
     def covers(self, pet_ids: Iterable[str]) -> dict[str, int]:
         """The ID of the first photo of each of these pets that has one."""
         first = select(photos.c.pet_id, func.min(photos.c.id)).group_by(photos.c.pet_id)

@@ -17,7 +17,7 @@ from petid.ui.workspace import Workspace
 
 def add_endpoints(workspace: Workspace) -> None:
     def identify(photo: str | None, cropped: bool = False) -> dict[str, Cell]:
-        """Which enrolled dog a photo shows, as a row of `petid match --csv`."""
+        """Which enrolled pet a photo shows, as a row of `petid match --csv`."""
         with _for_clients():
             if not photo:
                 raise InputError("no photo was given; send one")

@@ -21,6 +21,7 @@ from petid.ui.tabs import (
     gallery,
     identify,
     joining,
+    lost_and_found,
     models,
     record,
     species,
@@ -52,7 +53,7 @@ def add_pages(app: FastAPI, workspace: Workspace) -> None:
     """The plain pages, and all that changes the gallery."""
     app.state.workspace = workspace
     tabs = (identify, enrol, gallery, record, joining, transfer, compare, audit, species, models)
-    for part in (files, camera, account, claim, *tabs):
+    for part in (files, camera, account, claim, lost_and_found, *tabs):
         app.include_router(part.router, include_in_schema=False)
     app.mount("/ui", StaticFiles(directory=STATIC))
     app.exception_handler(PetidError)(_refuse)

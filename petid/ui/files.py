@@ -7,11 +7,13 @@ from fastapi.responses import FileResponse, Response
 
 from petid.media.decode import encode_jpeg, read_photo, shrink
 from petid.media.video import is_video, sharpest_frames
+from petid.registry.looks_search import species_of
+from petid.ui.hints import bare_names
 from petid.ui.replies import Reply, shown
 from petid.ui.visits import Files, PhotoId, Visit
 
 router = APIRouter()
-_TILE = 480  # px
+_TILE, _LARGE = 480, 800  # px
 
 
 def _jpeg(picture: bytes) -> Response:
@@ -28,6 +30,11 @@ def thumbnail(workspace: Visit, photo_id: PhotoId) -> Response:
     return _jpeg(workspace.gallery.thumbnail(photo_id))
 
 
+@router.get("/photos/{photo_id}/large")
+def large(workspace: Visit, photo_id: PhotoId) -> Response:
+    return _jpeg(workspace.gallery.thumbnail(photo_id, _LARGE))
+
+
 @router.get("/uploads/{folder}/{name}")
 def upload_thumbnail(workspace: Visit, folder: str, name: str) -> Response:
     [path] = workspace.uploads.paths([f"{folder}/{name}"])
@@ -42,7 +49,9 @@ def missing(workspace: Visit, uploads: Annotated[list[str], Body()]) -> list[str
 
 @router.post("/uploads/crops")
 def crops(workspace: Visit, photos: Files) -> Reply:
-    return shown("crops", captures=workspace.uploads.captures(workspace.registry, photos))
+    captures = workspace.uploads.captures(workspace.registry, photos)
+    species = species_of(captures) if any(each.in_view.sightings for each in captures) else ""
+    return shown("crops", captures=captures, uploads=bare_names(photos), species=species)
 
 
 @router.get("/downloads/{folder}/{name}")

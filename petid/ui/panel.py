@@ -7,7 +7,7 @@ import logging
 from collections.abc import Callable
 
 import gradio as gr
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from petid.errors import PetidError
 from petid.ui.render import render, visitor
@@ -15,6 +15,8 @@ from petid.ui.render import render, visitor
 # Gradio offers an event for each name that is quoted in the script.
 _SCRIPT = """import(new URL("ui/answers.js", document.baseURI)).then(({ answerPhotos }) =>
   answerPhotos(element, (question) => trigger("ask", question), watch));"""
+
+FIRST_CANDIDATES, MOST_CANDIDATES = 5, 45
 
 
 class Question(BaseModel):
@@ -24,6 +26,7 @@ class Question(BaseModel):
     uploads: dict[str, list[str]]  # by the name of their box
     dog: str = ""  # the candidate whose evidence is wanted
     sample: str = ""  # the drawn sample to use in place of uploads
+    top: int = Field(FIRST_CANDIDATES, ge=1, le=MOST_CANDIDATES)
 
 
 def _html(value: str = "", script: str | None = None, name: str | None = None) -> gr.HTML:

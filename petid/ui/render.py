@@ -6,8 +6,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from petid.reports.answers import finding_heading, photo_remarks, rests_on_noses
-from petid.reports.evidence import draw_boxes
+from petid.reports.evidence import draw_boxes, subject_of
 from petid.reports.html import embed, embed_pixels, templates_of
+from petid.reports.lost_and_found import when_and_where
 from petid.store.accounts import Account, Role
 from petid.store.records import DETAIL, SPECIES, STATUSES, Pet
 from petid.ui.wording import counted, field_label, plain
@@ -52,6 +53,8 @@ _TEMPLATES.filters.update(
     photo_remarks=photo_remarks,
     plain=plain,
     shown=shown_pet,
+    subject=subject_of,
+    when_and_where=when_and_where,
     rests_on_noses=rests_on_noses,
 )
 

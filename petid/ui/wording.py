@@ -1,10 +1,13 @@
 """The core's reasons and the record's fields, as the app words them."""
 
+from collections.abc import Sequence
+
 from petid.errors import PetidError
 from petid.reasons import Reason
 from petid.registry.outcomes import Enrolled
+from petid.registry.results import OpenPair
 from petid.reports.answers import sentence
-from petid.store.records import caption
+from petid.store.records import Pet, caption
 from petid.ui.scratch import without_folders
 
 FIELD_LABELS = {
@@ -20,6 +23,7 @@ FIELD_LABELS = {
 }
 _BY_CODE = {
     "other_model": "{plain}. The Models tab can move it to another",
+    "which_pet": "{photo} shows several pets: tap the one you mean",
     "bundled": "it is the model that comes with petid",
     "chosen": "it was chosen when petid was started, or on this page",
 }
@@ -40,14 +44,22 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def resemblances(pet: Pet, pairs: Sequence[OpenPair]) -> str:
+    """A sentence to add, if there are any."""
+    others = counted(len(pairs), f"{'found' if pet.status == 'lost' else 'lost'} pet")
+    return f" It resembles {others}; see Lost & found." if pairs else ""
+
+
 def enrolment_outcome(enrolled: Enrolled) -> str:
     who, photos = enrolled.pet.label, counted(enrolled.added, "photo")
     if enrolled.new:
-        said = f"Enrolled {who} with {photos}."
+        said = f"Enrolled {who}{', a cat,' * (enrolled.pet.species == 'cat')} with {photos}."
     elif enrolled.added:
         said = f"Added {photos} to {who}."
     else:
         said = f"Saved {who}; there was no new photo to add."
     if unusable := sum(not capture.usable for capture in enrolled.captures):
         said += f" Left out {counted(unusable, 'unusable photo')}."
-    return said
+    for capture in (each for each in enrolled.captures if each.usable):
+        said += "".join(f" {capture.photo}: {remark}." for remark in capture.in_view.remarks)
+    return said + resemblances(enrolled.pet, enrolled.pairs)

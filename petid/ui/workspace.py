@@ -72,5 +72,6 @@ class Workspace:
         with suppress(PetidError):
             list(self.registry.match(draw_nose(0)))
         with suppress(PetidError):
-            for network in self.species_model.card.networks:
-                self.species_model.runner(network)
+            for model in (self.species_model, self.registry.looks_model):
+                for network in model.card.networks:
+                    model.runner(network)

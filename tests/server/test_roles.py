@@ -24,7 +24,7 @@ LEAST = {
         POST /gradio_api/call/score,
         GET /gallery, GET /gallery/1, GET /photos/1, GET /photos/1/small, GET /uploads/1/1,
         POST /uploads/missing, POST /uploads/crops, GET /downloads/1/1, GET /jobs/1, GET /models,
-        POST /camera/advice, GET /v1/lost-and-found,
+        POST /camera/advice, GET /v1/lost-and-found, GET /lost-and-found, GET /photos/1/large,
         POST /identify/report, POST /compare/report, POST /species/table, GET /account""",
     "staff": """
         POST /v1/pets, PATCH /v1/pets/1, POST /v1/pets/1/photos, GET /v1/pets/1/history,
@@ -34,7 +34,8 @@ LEAST = {
         GET /gallery/1/photos/1/move, POST /gallery/1/photos/1/move,
         POST /v1/claims, GET /v1/claims, GET /v1/claims/1, GET /v1/claims/1/report,
         PUT /v1/lost-and-found/1/1/dismissal, DELETE /v1/lost-and-found/1/1/dismissal,
-        POST /v1/lost-and-found/1/1/reunion,
+        POST /v1/lost-and-found/1/1/reunion, POST /lost-and-found/dismiss,
+        POST /lost-and-found/reunite,
         GET /claim, POST /claim, POST /claim/many, POST /claim/report,
         GET /audit, POST /audit, POST /audit/dismiss, POST /audit/report""",
     "admin": """

@@ -23,7 +23,7 @@ def test_identify_tells_a_crop_by_itself_and_confirm_adds_the_photo(app, visitor
     expect(visitor.page.get_by_role("checkbox")).to_have_count(0)
     visitor.add_files(nose(2))
     visitor.sees(re.compile("No match found|may be one of"))
-    visitor.click("Next dog")
+    visitor.click("Next pet")
     visitor.sees("Add a photo to search 1 enrolled dog")
     visitor.add_files(nose(1, 2))
     visitor.sees("This is Bella")

@@ -22,7 +22,16 @@ def test_every_screen_fits_a_phone_and_a_thumb(visitor, nose, enrol):
         assert visitor.page.evaluate(_TOO_SMALL) == []
         assert visitor.page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
-    pages = ("enrol", "enrol/many", "gallery", "transfer", "models", "compare", "species")
+    pages = (
+        "enrol",
+        "enrol/many",
+        "gallery",
+        "transfer",
+        "models",
+        "compare",
+        "species",
+        "lost-and-found",
+    )
     for address in (*pages, record, f"{record}/merge", f"{record}/merge/{twin.id}", "audit"):
         visitor.visit(address)
         check()

@@ -3,6 +3,7 @@
 // The browser holds them. The server's copies are a cache, which `uploads()` refills when a
 // restart or the hourly sweep has emptied it. The box fires "files" at each change.
 import { Camera, photoOf } from "./camera.js";
+import { dropHint, withHint } from "./hints.js";
 import { kept, notice, request } from "./server.js";
 
 const MOST_TILES = 12;
@@ -113,6 +114,7 @@ class FileBox extends HTMLElement {
   }
 
   #change(items) {
+    for (const item of this.#items) if (!items.includes(item)) dropHint(item.upload);
     this.#items = items;
     this.#say();
     this.#draw();
@@ -191,6 +193,9 @@ export const boxesOf = (form) =>
 
 /** Each box's uploads, under its name. */
 export async function uploadsOf(boxes) {
-  const named = [...boxes].map(async (box) => [box.getAttribute("name"), await box.uploads()]);
+  const named = [...boxes].map(async (box) => [
+    box.getAttribute("name"),
+    (await box.uploads()).map(withHint),
+  ]);
   return Object.fromEntries(await Promise.all(named));
 }

@@ -81,10 +81,19 @@ def audit(workspace: Visit, dismissed: Text = "") -> Reply:
 
 
 @router.post("/dismiss")
-def dismiss(workspace: Visit, finding: Text, page: Text = "1") -> Reply:
-    workspace.registry.dismiss(_wanted(workspace, finding)[0])
+def dismiss(workspace: Visit, finding: Text, page: Text = "1", undo: Text = "") -> Reply:
+    workspace.registry.dismiss(_wanted(workspace, finding)[0], undo=bool(undo))
+    if undo:
+        workspace.findings = [
+            replace(each, dismissed=False) if _key(each) == finding else each
+            for each in workspace.findings or []
+        ]
+        return done(f"audit?page={page}", "Restored: later audits show it again.")
     workspace.findings = [each for each in workspace.findings or [] if _key(each) != finding]
-    return done(f"audit?page={page}", "Dismissed: later audits leave it out.")
+    return done(
+        f"audit?page={page}",
+        "Dismissed: later audits leave it out, unless they include dismissed findings.",
+    )
 
 
 @router.post("/report")

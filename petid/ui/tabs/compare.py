@@ -10,6 +10,7 @@ from petid.registry.comparing import verify
 from petid.registry.results import Comparison
 from petid.reports.answers import pair_heading, pair_remarks
 from petid.reports.pages import comparison_page, show_comparison
+from petid.ui.hints import bare
 from petid.ui.panel import Question, answer_panel, masthead, photo_box
 from petid.ui.render import render
 from petid.ui.replies import Reply
@@ -44,6 +45,7 @@ def _look(workspace: Workspace, question: Question) -> str:
     return render(
         "compare",
         comparison=comparison,
+        uploads=[bare(question.uploads[name][0]) for name in _BOXES],
         heading=pair_heading(comparison),
         remarks=pair_remarks(comparison),
         evidence=show_comparison(comparison, workspace.registry.model),

@@ -6,6 +6,7 @@ from fastapi.responses import HTMLResponse
 from petid.errors import DoubtError
 from petid.store.records import Pet, Record
 from petid.ui.replies import Reply, done, shown
+from petid.ui.tabs.lost_and_found import pairs_address
 from petid.ui.typed import TypedForm
 from petid.ui.visits import Files, Text, Visit, page
 from petid.ui.wording import enrolment_outcome
@@ -37,7 +38,9 @@ def enrol(
             return shown("doubts", doubt=doubt, go_ahead=go_ahead, sends={"dog": dog})
         likely = _likely(workspace, doubt)
         return shown("doubts", doubt=doubt, go_ahead="Enrol as a new record", likely=likely)
-    return done("enrol", enrolment_outcome(enrolled))
+    return done(
+        pairs_address(enrolled.pet.id) if enrolled.pairs else "enrol", enrolment_outcome(enrolled)
+    )
 
 
 def _likely(workspace: Workspace, doubt: DoubtError) -> list[tuple[Pet, int | None]]:

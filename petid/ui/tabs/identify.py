@@ -1,19 +1,34 @@
-"""Identify: which enrolled dog is this?"""
+"""Identify: which enrolled pet is this?"""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Annotated
 
 import gradio as gr
-from fastapi import APIRouter
+from fastapi import APIRouter, Form
 
 from petid.errors import DoubtError, InputError
 from petid.progress import Progress, silent
 from petid.registry.capture import Capture
 from petid.registry.registry import Registry
+from petid.registry.results import Candidate
 from petid.registry.samples import sample_queries
-from petid.reports.answers import Answer
+from petid.reports.answers import Answer, next_step
+from petid.reports.evidence import draw_boxes
+from petid.reports.html import embed_pixels
 from petid.reports.pages import answer_page, show_evidence
-from petid.ui.panel import Question, answer_panel, masthead, photo_box, show_progress
+from petid.store.records import SPECIES
+from petid.ui.hints import bare_names
+from petid.ui.panel import (
+    FIRST_CANDIDATES,
+    MOST_CANDIDATES,
+    Question,
+    answer_panel,
+    masthead,
+    photo_box,
+    show_progress,
+)
 from petid.ui.render import render
 from petid.ui.replies import Reply, done, shown, stamp
 from petid.ui.visits import Files, Text, Visit
@@ -23,21 +38,36 @@ from petid.ui.workspace import Workspace
 router = APIRouter(prefix="/identify")
 _CHANGED = Reply(go="./", say="Not done: the answer has changed. Check the new one first.")
 
+_MORE = 10  # candidates
+_QUERY_SIDE = 640  # px
+
+
+@dataclass(frozen=True)
+class _View:
+    """What a candidate's card shows: whole photos beside the query, or else a small portrait."""
+
+    whole: list[int]  # the IDs of its photos that show more than a nose, the closest first
+    query: str
+    portrait: bytes
+    next_step: str
+
 
 def build(workspace: Workspace) -> None:
     masthead("Identify")
     with gr.Row():
         with gr.Column(scale=1, min_width=280):
-            photo_box("identify", "photos", "Photos of one dog", clear="Next dog")
+            photo_box("identify", "photos", "Photos of one pet", clear="Next pet")
         with gr.Column(scale=2, min_width=300):
             answer_panel(partial(_look, workspace))
 
 
-def _search(registry: Registry, captures: Sequence[Capture], progress: Progress = silent) -> Answer:
+def _search(
+    registry: Registry, captures: Sequence[Capture], top: int, progress: Progress = silent
+) -> Answer:
     """Anew each time: it is quick, and the gallery may have changed."""
     if not captures:
-        raise InputError("there is no photo yet; add one that shows the dog's nose")
-    return Answer(list(registry.match(captures, together=True, progress=progress)))
+        raise InputError("there is no photo yet; add one that shows the pet")
+    return Answer(list(registry.match(captures, together=True, top=top, progress=progress)))
 
 
 def _stamp(answer: Answer) -> str:
@@ -45,17 +75,36 @@ def _stamp(answer: Answer) -> str:
     return stamp(rows, [each.pet.id for each in answer.named], answer.heading)
 
 
+def _views(registry: Registry, candidates: Sequence[Candidate]) -> dict[str, _View]:
+    gallery, views = registry.gallery, {}
+    query = cache(lambda capture: embed_pixels(draw_boxes(capture), _QUERY_SIDE))
+    for each in candidates:
+        photos = sorted(gallery.photos(each.pet.id), key=lambda photo: photo.id != each.photo_id)
+        whole = [photo.id for photo in photos if photo.pet_box]
+        views[each.pet.id] = _View(
+            whole,
+            query(each.query) if whole else "",
+            b"" if whole else gallery.thumbnail(each.photo_id),
+            next_step(each.pet, gallery.has_nose(each.pet.id)),
+        )
+    return views
+
+
 def _look(workspace: Workspace, question: Question) -> str:
     registry, samples = workspace.registry, sample_queries() if question.sample else {}
     sample = question.sample if question.sample in samples else next(iter(samples), "")
+    uploads, top = [] if sample else question.uploads.get("photos", []), question.top
     if sample:
         registry = workspace.samples(show_progress)
         captures = registry.capture(samples[sample])
-    elif uploads := question.uploads.get("photos"):
+    elif uploads:
         captures = workspace.uploads.captures(registry, uploads, show_progress)
     else:
-        return render("welcome", dogs=registry.gallery.count())
-    answer = _search(registry, captures, show_progress)
+        return render(
+            "welcome", counts={kind: registry.gallery.count(species=kind) for kind in SPECIES}
+        )
+    answer = _search(registry, captures, top, show_progress)
+    candidates, first_new = answer.candidates, top - _MORE
     focus = answer.in_focus(question.dog)
     evidence = (
         focus
@@ -66,7 +115,13 @@ def _look(workspace: Workspace, question: Question) -> str:
         "identify",
         answer=answer,
         shown=_stamp(answer),
-        portraits={c.pet.id: registry.gallery.thumbnail(c.photo_id) for c in answer.candidates},
+        views=_views(registry, candidates),
+        uploads=bare_names(uploads),
+        top=top,
+        more=top + _MORE if len(candidates) == top <= MOST_CANDIDATES - _MORE else 0,
+        first_new=candidates[min(first_new, len(candidates) - 1)]
+        if first_new > 0 and candidates
+        else None,
         chosen=question.dog,
         focus=focus,
         evidence=evidence,
@@ -75,9 +130,12 @@ def _look(workspace: Workspace, question: Question) -> str:
     )
 
 
-def _still(workspace: Workspace, photos: list[str], seen: str) -> Answer | None:
+def _still(
+    workspace: Workspace, photos: list[str], seen: str, top: int = FIRST_CANDIDATES
+) -> Answer | None:
     """The answer that a click was about, unless the photos or the gallery have changed it."""
-    answer = _search(workspace.registry, workspace.uploads.captures(workspace.registry, photos))
+    registry = workspace.registry
+    answer = _search(registry, workspace.uploads.captures(registry, photos), top)
     return answer if _stamp(answer) == seen else None
 
 
@@ -93,18 +151,26 @@ def confirm(
     if not sure and dog not in [each.pet.id for each in answer.named]:
         return shown("weak_likeness", pet=pet)
     try:
-        enrolled = workspace.registry.enroll(pet.name, captures, dog_id=dog, consent=consent)
+        enrolled = workspace.registry.enroll(pet.name, captures, pet_id=dog, consent=consent)
     except DoubtError as doubt:
         return shown("doubts", doubt=doubt, go_ahead=f"Add to {pet.name}", sends={"sure": "yes"})
     said = enrolment_outcome(enrolled)
     if others := len(answer.matches) - len(captures):
-        said += f" Left out {counted(others, 'photo')} that did not show this dog's nose print."
+        said += (
+            f" Left out {counted(others, 'photo')} that did not show this {pet.species} clearly."
+        )
     return done("./", said)
 
 
 @router.post("/report")
-def report(workspace: Visit, photos: Files, seen: Text, dog: Text = "") -> Reply:
-    if not (answer := _still(workspace, photos, seen)):
+def report(
+    workspace: Visit,
+    photos: Files,
+    seen: Text,
+    dog: Text = "",
+    top: Annotated[int, Form(ge=1, le=MOST_CANDIDATES)] = FIRST_CANDIDATES,
+) -> Reply:
+    if not (answer := _still(workspace, photos, seen, top)):
         return _CHANGED
     text = answer_page(workspace.registry, answer, dog)
     return workspace.downloads.page("petid-match.html", text)

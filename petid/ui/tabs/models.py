@@ -20,7 +20,7 @@ from petid.ui.workspace import Workspace
 router = APIRouter(prefix="/models")
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=4)
 def _curves(model: Model) -> bytes | None:
     return curves_png(training_curves(model.card)) if model.card.history else None
 
@@ -57,6 +57,7 @@ def cards(request: Request, workspace: Visit) -> HTMLResponse:
     loaded = {
         "Nose prints": _or_problem(lambda: registry.model),
         "Finding the nose": _or_problem(lambda: registry.locator),
+        "Looks": _or_problem(lambda: registry.looks_model),
         "Cat or dog": _or_problem(lambda: workspace.species_model),
     }
     return page(

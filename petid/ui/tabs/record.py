@@ -1,16 +1,17 @@
 """One record, at an address of its own. Each form says what its page showed."""
 
 import json
+from contextlib import suppress
 
 from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 
-from petid.errors import ClashError, DoubtError, GalleryError, InputError, StaleError
+from petid.errors import ClashError, DoubtError, GalleryError, InputError, ModelError, StaleError
 from petid.ui.render import may, record_address
 from petid.ui.replies import Reply, done, shown
 from petid.ui.typed import TypedForm
 from petid.ui.visits import Files, PhotoId, Text, Version, Visit, page
-from petid.ui.wording import enrolment_outcome
+from petid.ui.wording import enrolment_outcome, resemblances
 
 router = APIRouter(prefix="/gallery/{pet_id}")
 
@@ -50,7 +51,11 @@ def edit(workspace: Visit, pet_id: str, typed: TypedForm, consent: Text = "") ->
     except DoubtError as doubt:
         sends = {"settled": json.dumps(typed.settled)}
         return shown("doubts", doubt=doubt, go_ahead="Save", sends=sends)
-    return done(record_address(pet.id), f"Saved {pet.name}.")
+    said = f"Saved {pet.name}."
+    if pet.photos and pet.status in ("lost", "found") and "status" in typed.values:
+        with suppress(ModelError):  # the record is saved all the same
+            said += resemblances(pet, workspace.registry.lost_and_found(pet.id))
+    return done(record_address(pet.id), said)
 
 
 @router.post("/delete")
@@ -63,9 +68,9 @@ def delete(workspace: Visit, pet_id: str, version: Version, label: Text) -> Repl
 def add_photos(workspace: Visit, pet_id: str, photos: Files, consent: Text = "") -> Reply:
     registry, pet = workspace.registry, workspace.gallery.pet(pet_id)
     if not (captures := workspace.uploads.captures(registry, photos)):
-        raise InputError("there is no photo yet; add one that shows the nose")
+        raise InputError("there is no photo yet; add one that shows the pet")
     try:
-        enrolled = registry.enroll(pet.name, captures, dog_id=pet.id, consent=consent)
+        enrolled = registry.enroll(pet.name, captures, pet_id=pet.id, consent=consent)
     except DoubtError as doubt:
         return shown("doubts", doubt=doubt, go_ahead=f"Add to {pet.name}")
     return done(record_address(pet.id), enrolment_outcome(enrolled))
