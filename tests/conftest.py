@@ -130,3 +130,10 @@ def either_database(request, monkeypatch):
     """Runs a test twice: with the default gallery in a file, and on a server."""
     if request.param == "postgresql":
         monkeypatch.setenv("PETID_GALLERY", request.getfixturevalue("postgres").blank_url())
+
+
+@pytest.fixture(scope="session")
+def album(samples, tmp_path_factory):
+    from tests.album import Album
+
+    return Album(samples, tmp_path_factory.mktemp("album"))
