@@ -10,7 +10,7 @@ from petid.store.gallery import Gallery
 from petid.store.records import Pet, Photo
 
 _MOST_OF_A_RECORD = 12  # photos that a new one is compared with, the latest
-_UNLIKE = 0.5  # of the score from which two pets are alike
+_CERTAIN = 0.95  # of a species
 
 
 def latest_noses(gallery: Gallery, pet: Pet) -> list[Photo]:
@@ -26,11 +26,6 @@ def latest_looks(context: GalleryContext, pet: Pet) -> list[LooksVector]:
 def likeness(looks: LooksVector, others: Sequence[LooksVector]) -> float:
     """To the closest of them."""
     return max((looks_similarity(looks, other) for other in others), default=float("-inf"))
-
-
-def is_unlike(context: GalleryContext, looks: LooksVector, others: Sequence[LooksVector]) -> bool:
-    """So far from all of them that no change of pose or light explains it."""
-    return likeness(looks, others) < _UNLIKE * context.looks_thresholds.alike
 
 
 def odd_ones_out(context: GalleryContext, captures: Sequence[Capture]) -> list[str]:
@@ -55,13 +50,14 @@ def of_another_species(
     species: str,
     known: Sequence[LooksVector] = (),
 ) -> list[Capture]:
-    """Those that clearly show one: recognised so, and unlike the pet's other photos."""
+    """Those that clearly show one: surely recognised so, and unlike the pet's other photos."""
     odd = [each for each in captures if each.sighting and each.recognised != species]
+    odd = [c for c in odd if c.nose_usable or (c.sighting and c.sighting.certainty >= _CERTAIN)]
     if not odd:
         return []
-    describe = context.extractor.with_looks
+    describe, alike = context.extractor.with_looks, context.looks_thresholds.alike
     usual = [describe(c).looks[0] for c in captures if c.sighting and c.recognised == species]
-    return [each for each in odd if is_unlike(context, describe(each).looks[0], [*known, *usual])]
+    return [each for each in odd if likeness(describe(each).looks[0], [*known, *usual]) < alike]
 
 
 def mixed_species(

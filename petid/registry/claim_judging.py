@@ -37,7 +37,8 @@ def _against_the_pet(
         zip(pairs, photos, strict=True),
         key=lambda both: (both[0].agreement.holds and both[0].score >= limits.match, both[0].score),
     )
-    clear = any(pair.clear for pair in pairs) and not capture.nose_advice
+    # Among several pets, the one on the policy may be another than the one that was taken.
+    clear = any(p.clear for p in pairs) and not (capture.nose_advice or capture.in_view.remarks)
     verdict = limits.compare(
         best.score, on_skin=best.agreement.holds and capture.nose_usable, clear=clear
     )

@@ -27,7 +27,7 @@ from petid.registry.glancing import glance
 from petid.registry.keeping import box_in, scaled, shares_of
 from petid.registry.picking import best_frames
 from petid.store.records import Derived, Images, Looks
-from petid.traits.boxes import Box, cut
+from petid.traits.boxes import Box, cut, widened
 from petid.traits.looks.describe import LooksDescriber
 from petid.traits.looks.find import PetFinder, Sighting
 from petid.traits.looks.outline import Outline
@@ -40,6 +40,8 @@ type LooksWork = Literal["describe", "find", "skip"]
 """After "find", `with_looks` describes the pets if they turn out to be needed."""
 
 _FRAME_QUALITY = 97  # of the JPEG in which a video's frame is held
+_HEAD_SPAN = 2.5  # nose widths that a head with its rim has at the least
+_WORTH_A_SEARCH = 0.3  # the locator's confidence
 _CLOSE_UP = 0.55  # of a photo's shorter side; around a wider nose there are no looks to speak of
 
 
@@ -77,20 +79,36 @@ class FeatureExtractor:
     def _looks_describer(self) -> LooksDescriber:
         return LooksDescriber(self.looks_model)
 
-    def _noses(self, picture: Pixels, size: tuple[int, int], cropped: bool) -> list[Nose]:
-        locator = NoseLocator.of(self.locator_model, self.describer.helpers.runner("occlusion"))
-        return locator.find(picture, size, cropped)
+    @property
+    def _locator(self) -> NoseLocator:
+        return NoseLocator.of(self.locator_model, self.describer.helpers.runner("occlusion"))
+
+    def _may_have_a_dogs_nose(self, pet: Sighting, picture: Pixels, size: tuple[int, int]) -> bool:
+        """A cat's head gets one quick look in place of the whole search, and none if it is too
+        small to hold a usable nose.
+        """
+        if pet.species == "dog" or not pet.head:
+            return True
+        head = cut(picture, widened(pet.head, 0.25, picture))
+        if max(head.shape[:2]) * max(size) / max(picture.shape[:2]) < _HEAD_SPAN * LEAST_WIDTH:
+            return False
+        found = NoseLocator.of(self.locator_model, distant=False).detect(head)
+        return any(seen.confidence > _WORTH_A_SEARCH for seen in found)
 
     def _search(
         self, picture: Pixels, size: tuple[int, int], cropped: bool, hint: Hint, looks: LooksWork
     ) -> tuple[list[Nose], InView]:
         """The noses that may be the subject's, and the pets."""
         if cropped or looks == "skip":
-            return self._noses(picture, size, cropped), InView()
-        found = self._finder.find(picture) if hint.species == "cat" else None
-        if found:
-            return [], InView.of(found, hint)
-        noses = self._noses(picture, size, cropped)
+            return self._locator.find(picture, size, cropped), InView()
+        is_cat, found = hint.species == "cat", None
+        if is_cat or not self._locator.may_be_close_up(picture):
+            found = self._finder.find(picture)
+        if found and hint.species != "dog":
+            noses_to_find = (self._may_have_a_dogs_nose(pet, picture, size) for pet in found)
+            if is_cat or not any(noses_to_find):
+                return [], InView.of(found, hint)
+        noses = self._locator.find(picture, size)
         boxes = [_in_picture(nose, size, picture) for nose in noses]
         if _is_close_up(boxes, picture):
             return noses, InView()
@@ -165,7 +183,8 @@ class FeatureExtractor:
             return capture
         in_view = capture.in_view
         is_same_pet = hint.which == capture.hint.which and in_view.ground == "hint"
-        if (len(in_view.sightings) < 2 or is_same_pet) and capture.hint.species != "cat":
+        lacks_nose_search = capture.species == "cat" and hint.species == "dog"
+        if (len(in_view.sightings) < 2 or is_same_pet) and not lacks_nose_search:
             return replace(capture, hint=hint)
         source = capture.picture if capture.source is None else capture.source
         fresh = self._frame(capture.photo, source, False, always, hint, "find")
@@ -242,7 +261,7 @@ class FeatureExtractor:
     def _owner_of_the_nose(self, picture: Pixels) -> Sighting | None:
         """In a photo that was enrolled by its nose, whose stored box is of the larger original."""
         size = (picture.shape[1], picture.shape[0])
-        boxes = [nose.box for nose in self._noses(picture, size, False)]
+        boxes = [nose.box for nose in self._locator.find(picture, size)]
         if len(boxes) != 1 or _is_close_up(boxes, picture):
             return None
         in_view = InView.of(self._finder.find(picture), NO_HINT)

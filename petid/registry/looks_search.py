@@ -23,7 +23,7 @@ def species_of(captures: Sequence[Capture]) -> str:
     votes: Counter[str] = Counter()
     for in_view in (capture.in_view for capture in captures):
         for sighting in (in_view.sightings[at] for at in in_view.subjects):
-            votes[sighting.species] += round(100 * sighting.confidence / len(in_view.subjects))
+            votes[sighting.species] += round(1000 * sighting.certainty / len(in_view.subjects))
     return votes.most_common(1)[0][0] if votes else ""
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from petid.registry.agreement import is_unlike, latest_looks, likeness
+from petid.registry.agreement import latest_looks, likeness
 from petid.registry.capture import Capture
 from petid.registry.choosing import Ground
 from petid.registry.context import GalleryContext
@@ -32,9 +32,7 @@ def settled(
         first = undecided.pop(0)
         captures[first] = _narrowed(captures[first], 0, "prominence")
         known += captures[first].looks
-    for at in undecided:
+    for at in undecided if known else ():
         scores = [likeness(looks, known) for looks in captures[at].looks]
-        likest = scores.index(max(scores))
-        if not is_unlike(context, captures[at].looks[likest], known):
-            captures[at] = _narrowed(captures[at], likest, "likeness")
+        captures[at] = _narrowed(captures[at], scores.index(max(scores)), "likeness")
     return captures

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from petid.media.decode import Pixels, resize
+from petid.media.decode import Pixels, read_photo, resize
 from petid.registry.capture import Capture
+from petid.registry.editing import EditableGallery
 from petid.registry.results import Evidence
 from petid.traits.boxes import cut
 
@@ -66,15 +67,27 @@ def draw_boxes(capture: Capture) -> Pixels:
     """
     if capture.picture is None:
         raise ValueError(f"{capture.photo} could not be read, so there is nothing to draw on")
-    canvas = capture.picture.copy()
-    height, width = canvas.shape[:2]
-    thickness = max(2, max(height, width) // 160)
     boxes = [(capture.pet_boxes[at], _PET) for at in capture.in_view.subjects]
     if capture.species != "cat":
         boxes += [(n.box, _USABLE if capture.nose_usable else _UNUSABLE) for n in capture.noses]
+    canvas = capture.picture.copy()
     for box, colour in boxes:
-        corners = np.reshape(box, (2, 2)) / capture.size * (width - 1, height - 1)
-        start, end = np.rint(corners).astype(int).tolist()
-        cv2.rectangle(canvas, start, end, _DARK, thickness + 2)
-        cv2.rectangle(canvas, start, end, colour, thickness)
+        _draw_box(canvas, np.reshape(box, (2, 2)) / capture.size, colour)
     return canvas
+
+
+def draw_enrolled(gallery: EditableGallery, photo_id: int, side: int) -> Pixels:
+    """A stored photo with its pet boxed, as others may be in view."""
+    canvas = read_photo(gallery.thumbnail(photo_id, side))
+    if box := gallery.photo(photo_id).pet_box:
+        _draw_box(canvas, np.reshape(box, (2, 2)), _PET)
+    return canvas
+
+
+def _draw_box(canvas: Pixels, corners: NDArray, colour: tuple[int, int, int]) -> None:
+    """`corners` are shares of the canvas."""
+    height, width = canvas.shape[:2]
+    thickness = max(2, max(height, width) // 160)
+    start, end = np.rint(corners * (width - 1, height - 1)).astype(int).tolist()
+    cv2.rectangle(canvas, start, end, _DARK, thickness + 2)
+    cv2.rectangle(canvas, start, end, colour, thickness)

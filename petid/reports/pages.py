@@ -25,7 +25,7 @@ from petid.reports.answers import (
     rests_on_noses,
 )
 from petid.reports.error_rates import KIND_OF_ANSWER
-from petid.reports.evidence import draw_boxes, draw_evidence
+from petid.reports.evidence import draw_boxes, draw_enrolled, draw_evidence
 from petid.reports.figures import Table
 from petid.reports.html import embed, embed_pixels, render
 from petid.reports.plots import curves_png
@@ -125,16 +125,17 @@ class MatchReport:
 
     def _listed(self, candidate: Candidate) -> Shown:
         """Looks can be judged by eye alone, so such a candidate comes with its photo."""
-        pet, gallery = candidate.pet, self._registry.gallery
-        photo = (
-            gallery.thumbnail(candidate.photo_id, _PHOTO) if candidate.basis == "looks" else None
-        )
+        pet, image = candidate.pet, None
+        if candidate.basis == "looks":
+            image = embed_pixels(
+                draw_enrolled(self._registry.gallery, candidate.photo_id, _PHOTO), _PHOTO
+            )
         return {
             "id": pet.id,
             "status": pet.status,
             "basis": candidate.basis,
             "score": candidate.score,
-            "image": photo and embed(photo, "jpeg"),
+            "image": image,
         }
 
     def _focus(self, answer: Answer, candidate: Candidate, chosen: str) -> Shown:

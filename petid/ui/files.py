@@ -8,6 +8,7 @@ from fastapi.responses import FileResponse, Response
 from petid.media.decode import encode_jpeg, read_photo, shrink
 from petid.media.video import is_video, sharpest_frames
 from petid.registry.looks_search import species_of
+from petid.reports.evidence import draw_enrolled
 from petid.ui.hints import bare_names
 from petid.ui.replies import Reply, shown
 from petid.ui.visits import Files, PhotoId, Visit
@@ -32,7 +33,7 @@ def thumbnail(workspace: Visit, photo_id: PhotoId) -> Response:
 
 @router.get("/photos/{photo_id}/large")
 def large(workspace: Visit, photo_id: PhotoId) -> Response:
-    return _jpeg(workspace.gallery.thumbnail(photo_id, _LARGE))
+    return _jpeg(encode_jpeg(draw_enrolled(workspace.gallery, photo_id, _LARGE), quality=85))
 
 
 @router.get("/uploads/{folder}/{name}")

@@ -37,7 +37,7 @@ def test_from_a_folder_twice_adds_nothing(petid, photos):
     ("line", "cause"),
     [
         ("enroll", "name and photos"),
-        ("enroll new/1.jpg", "the dog's name"),
+        ("enroll new/1.jpg", "the pet's name"),
         ("enroll Bella --microchip 9.85112E+14", "rounded"),
         ("enroll '' new/1.jpg", "name is empty"),
         ("enroll Bella gone.jpg", "does not exist"),

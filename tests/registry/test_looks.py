@@ -67,7 +67,9 @@ def test_nothing_named_dog_holds_a_cat(shelter, seen, album):
     assert (shelter.gallery.dogs(), shelter.gallery.photos(done.pet.id)[0].dog_id) == ([], "")
     with pytest.raises(GalleryError, match="is a cat"):
         shelter.gallery.dog(done.pet.id)
-    Path("more.csv").write_text(f"name,species,photo\nAda,,{album.photo('ginger')}\nBo,cat,\nRex,,\n")
+    Path("more.csv").write_text(
+        f"name,species,photo\nAda,,{album.photo('ginger')}\nBo,cat,\nRex,,\n"
+    )
     bulk = shelter.enroll_from("more.csv")
     assert (bulk.dogs_added, bulk.cats_added, bulk.problems, bulk.warnings) == (1, 2, (), ())
 
@@ -130,6 +132,15 @@ def test_the_nose_decides_and_outweighs_the_recogniser(shelter, seen, album):
     assert (littermate.dog, littermate.verdict in ("unknown", "review")) == (None, True)
 
 
+def test_a_dogs_nose_is_found_on_what_is_recognised_as_a_cat(shelter, album, monkeypatch):
+    find = PetFinder.find
+    monkeypatch.setattr(
+        PetFinder, "find", lambda *given: [replace(s, species="cat") for s in find(*given)]
+    )
+    [nosed], [plain] = (shelter.capture(each) for each in (album.nosed(1), album.photo("tabby")))
+    assert (nosed.species, nosed.sighting.species, plain.species) == ("dog", "cat", "cat")
+
+
 def test_no_nose_rules_out_a_dog_that_is_known_by_looks_alone(shelter, seen, album, monkeypatch):
     monkeypatch.setattr("petid.matching.verdict.Limits.identify", lambda *_, **__: "unknown")
     shelter.enroll("Drawn", draw_nose(1), cropped=True)
@@ -176,7 +187,9 @@ def test_the_wrong_one_of_two_pets_is_never_stored_silently(shelter, seen, album
     with pytest.raises(EnrolmentError, match="2 pets in view"):
         shelter.enroll("Tom", both)
     done = shelter.enroll("Tom", [seen("tabby"), both])
-    assert side_stored(done.pet) == "right" and "number 2 from the left" in done.captures[1].advice[0]
+    assert (
+        side_stored(done.pet) == "right" and "number 2 from the left" in done.captures[1].advice[0]
+    )
     shelter.gallery.remove(done.pet.id)
     Path("pets/Ada").mkdir(parents=True)
     shutil.copy(path, "pets/Ada")

@@ -23,6 +23,7 @@ _MOST_PETS = 4
 @dataclass(frozen=True, eq=False)
 class Sighting(Outline):
     species: Literal["dog", "cat"]
+    certainty: float  # of the species, from 0.5 to 1
 
 
 class PetFinder:
@@ -65,8 +66,10 @@ class PetFinder:
         """With whether it is a cat or a dog at all. Among others, its head alone tells."""
         box, rim = (outline.box, 0.1) if alone or not outline.head else (outline.head, 0.25)
         [score] = self._recogniser.score([("", cut(pixels, widened(box, rim, pixels)))])
-        is_cat = score.dog_probability is not None and score.dog_probability < 0.5
-        sighting = Sighting(**vars(outline), species="cat" if is_cat else "dog")
+        dog = 0.5 if score.dog_probability is None else score.dog_probability
+        sighting = Sighting(
+            **vars(outline), species="cat" if dog < 0.5 else "dog", certainty=max(dog, 1 - dog)
+        )
         return sighting, score.verdict in ("cat", "dog")
 
     def find(self, pixels: Pixels) -> list[Sighting]:

@@ -113,6 +113,10 @@ class NoseLocator:
             found = found + [self._confirmed(pixels, guess) for guess in likely]
         return found
 
+    def may_be_close_up(self, small: Pixels) -> bool:
+        """By one small look; `find` settles it."""
+        return _any_above(self._close_up(cut(small, find_inset(small))), _WORTH_A_CHECK)
+
     def detect(self, pixels: Pixels, enough: float = _SURE) -> list[Detection]:
         """All that might be a nose, surest first. A close-up above `enough` ends the search."""
         found = self._close_up(pixels)
