@@ -10,7 +10,7 @@ import cv2
 
 from petid.media.decode import Pixels, resize, shrink
 from petid.media.video import Frame, sharpness
-from petid.traits.boxes import cut
+from petid.traits.boxes import Box, cut
 from petid.traits.looks.outline import Outline
 from petid.traits.nose.locate import SEARCHED_SIDE
 from petid.traits.nose.quality import Quality
@@ -18,6 +18,8 @@ from petid.traits.nose.quality import Quality
 MOST_FRAMES = 3
 _WORTH_KEEPING = 0.5  # of the best frame's merit
 _HEAD_SIDE = 160  # px at which heads are compared, so that a distant one counts as soft
+_CUT_OFF = 0.6  # of its merit is left to a head, for each edge of the frame that cuts it
+_SAME_MOMENT = 0.15  # s
 _SAME_PICTURE = 12  # greatest difference of two thumbnails, out of 255
 
 
@@ -65,7 +67,14 @@ def _by_looks(frame: Frame, pets: Callable[[Pixels], Sequence[Outline]]) -> _Rat
         return _Rated(frame, _Shows.NOTHING, frame.sharpness)
     pet = seen[0]
     detail = sharpness(resize(cut(picture, pet.head or pet.box), _HEAD_SIDE, _HEAD_SIDE))
-    return _Rated(frame, _Shows.HEAD if pet.head else _Shows.PET, detail * pet.confidence)
+    merit = detail * pet.confidence * _CUT_OFF ** _edges_touched(pet.head or pet.box, picture)
+    return _Rated(frame, _Shows.HEAD if pet.head else _Shows.PET, merit)
+
+
+def _edges_touched(box: Box, picture: Pixels) -> int:
+    height, width = picture.shape[:2]
+    gaps = box[0], box[1], width - box[2], height - box[3]
+    return sum(gap < max(width, height) / 100 for gap in gaps)
 
 
 def _best_of(rated: Sequence[_Rated]) -> list[_Rated]:
@@ -80,4 +89,6 @@ def _best_of(rated: Sequence[_Rated]) -> list[_Rated]:
 
 
 def _is_repeat(first: Frame, second: Frame) -> bool:
+    if abs(first.seconds - second.seconds) < _SAME_MOMENT:
+        return True
     return cv2.norm(first.thumbnail, second.thumbnail, cv2.NORM_INF) <= _SAME_PICTURE
