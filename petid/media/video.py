@@ -2,11 +2,12 @@
 
 import io
 import os
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from typing import cast
 
 import cv2
@@ -73,7 +74,7 @@ class _Index:
 
 
 class _RunError(Exception):
-    """A run cannot be decoded on its own, as in H.264 with open groups of pictures."""
+    """The runs cannot be decoded without the frames between them."""
 
 
 def is_video(source: PhotoSource) -> bool:
@@ -216,22 +217,24 @@ def _whole(file: File, index: _Index) -> Iterator[tuple[float, Pixels]]:
 
 
 def _in_runs(file: File, index: _Index, frames: int) -> Iterator[tuple[float, Pixels]]:
+    wanted = set(chain(*runs.plan_runs(index.times, index.keyframes, frames)))
     with _opened(file, packets=True) as video:
         header = _bytes_of(video, int(video.get(cv2.CAP_PROP_CODEC_EXTRADATA_INDEX)))
-        reached = -1
-        for run in runs.plan_runs(index.times, index.keyframes, frames):
-            packets = []
-            for number in run:
-                while reached < number and video.grab():
-                    reached += 1
-                packets.append(_bytes_of(video))
-            stream = io.BytesIO(runs.stream_of(index.codec, index.size, header, packets))
-            with _opened(stream) as part:
-                times = sorted(index.times[number] for number in run)
-                shown = zip(times, _frames_of(part), strict=False)
-                if not (first := next(shown, None)):
-                    raise _RunError
-                yield from ((at, pixels) for at, pixels in chain([first], shown) if at >= 0)
+        packets = {
+            at: _bytes_of(video) for at in range(len(index.times)) if video.grab() and at in wanted
+        }
+    if not all(
+        runs.starts_a_run(index.codec, packets[at]) for at in packets.keys() & index.keyframes
+    ):
+        raise _RunError
+    stream = io.BytesIO(runs.stream_of(index.codec, index.size, header, packets.values()))
+    times = deque(sorted(index.times[at] for at in packets))
+    with _opened(stream) as video:
+        for pixels in islice(_frames_of(video), len(times)):
+            if (at := times.popleft()) >= 0:
+                yield at, pixels
+    if 2 * len(times) > len(packets):
+        raise _RunError
 
 
 def _bytes_of(video: cv2.VideoCapture, part: int = 0) -> bytes:

@@ -58,8 +58,8 @@ def test_a_large_clip_gives_sharp_frames_wherever_they_fall(tmp_path, monkeypatc
 
 def test_runs_keep_to_their_share_unless_that_leaves_seconds_unseen():
     times = [frame / 30 for frame in range(300)]
-    runs = plan_runs(times, range(0, 300, 30), 24)
-    assert [run[0] for run in runs] == list(range(0, 300, 30)) and sum(map(len, runs)) == 24
+    runs = plan_runs(times, range(0, 300, 30), 31)
+    assert [run[0] for run in runs] == list(range(0, 300, 30)) and sum(map(len, runs)) == 31
     [run] = plan_runs(times, [0], 24)
     assert times[run[-1]] > 8
 
