@@ -51,7 +51,8 @@ def _report(outputs: Outputs, registry: Registry, checks: list[Check]) -> None:
 
 def claim(
     photos: Annotated[
-        list[str] | None, Argument(metavar="PHOTO", help="The claim's photos, or folders of them.")
+        list[str] | None,
+        Argument(metavar="PHOTO", help="The claim's photos or videos, or folders."),
     ] = None,
     pet: Pet = None,
     case: Case = None,

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def enroll(
     name: Annotated[str | None, Argument(metavar="NAME", help="The pet's name.")] = None,
     photos: Annotated[
-        list[str] | None, Argument(metavar="PHOTO", help="Photos of it, or folders of them.")
+        list[str] | None, Argument(metavar="PHOTO", help="Photos or videos of it, or folders.")
     ] = None,
     source: Annotated[
         Path | None,

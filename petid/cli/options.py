@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 # Text, not Path: Path("") is the working folder, and an unset shell variable must not mean that.
 Paths = Annotated[
-    list[str], Argument(metavar="PATH", help="Photos, or folders of them at any depth.")
+    list[str], Argument(metavar="PATH", help="Photos, videos, or folders of them at any depth.")
 ]
 Csv = Annotated[bool, Option("--csv", help="Write CSV instead of showing a table.")]
 Output = Annotated[

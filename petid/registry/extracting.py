@@ -145,10 +145,10 @@ class FeatureExtractor:
         crop = cut(pixels, (noses[0] if noses else whole).box)
         return replace(capture, crop=shrink(crop, CROP_SIDE).copy())
 
-    def _best_frames(self, video: PhotoSource, cropped: bool, hint: Hint) -> list[Frame]:
+    def _best_frames(self, video: PhotoSource, cropped: bool) -> list[Frame]:
+        """No hint has a say, so that a pet that was picked in one of them is found there again."""
+
         def nose_quality(pixels: Pixels) -> Quality | None:
-            if hint.species == "cat":
-                return None
             return glance(pixels, self.locator_model, self.describer.helpers, cropped).quality
 
         def pets(picture: Pixels) -> list[Outline]:
@@ -167,7 +167,7 @@ class FeatureExtractor:
         if not is_video(source):
             return [self._frame(name, source, cropped, always, hint, looks)]
         try:
-            frames, digest = self._best_frames(source, cropped, hint), photo_digest(source)
+            frames, digest = self._best_frames(source, cropped), photo_digest(source)
         except PhotoError as error:
             return [_unreadable(name, error)]
         captures = []
