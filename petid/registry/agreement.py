@@ -51,7 +51,11 @@ def of_another_species(
     known: Sequence[LooksVector] = (),
 ) -> list[Capture]:
     """Those that clearly show one: surely recognised so, and unlike the pet's other photos."""
-    odd = [each for each in captures if each.sighting and each.recognised != species]
+    odd = [
+        each
+        for each in captures
+        if each.sighting and species not in (each.recognised, each.sighting.species)
+    ]
     odd = [c for c in odd if c.nose_usable or (c.sighting and c.sighting.certainty >= _CERTAIN)]
     if not odd:
         return []

@@ -94,11 +94,18 @@ class Capture:
         return "dog" if self.nose_usable else self.sighting.species if self.sighting else ""
 
     @property
+    def is_disputed(self) -> bool:
+        """It has a usable nose on what looks like a cat: the locator takes the odd cat's too."""
+        return self.nose_usable and self.sighting is not None and self.sighting.species == "cat"
+
+    @property
     def species(self) -> str:
         return self.hint.species or self.recognised
 
     @property
     def nose_advice(self) -> tuple[Reason, ...]:
+        if self.problem and self.problem.code == "several_dogs" and self.in_view.remarks:
+            return self.in_view.remarks
         return (self.problem,) if self.problem else self.quality.advice if self.quality else ()
 
     @property

@@ -125,6 +125,6 @@ def judge(context: GalleryContext, claim: Claim, capture: Capture, rate: float) 
             check = _against_the_pet(context, capture, check, photos)
         if check.verdict == "inconclusive" and context.looks_cache.current():
             capture = context.extractor.with_looks(capture)
-        remarks = (*check.remarks, *_by_looks(context, capture, pet))
+        remarks = tuple(dict.fromkeys((*check.remarks, *_by_looks(context, capture, pet))))
         check = replace(check, remarks=remarks)
         return _with_the_gallery(context, capture, check)

@@ -49,7 +49,7 @@ def _batch_gains(
 
 def _faults(capture: Capture) -> tuple[Reason, ...]:
     faults = (_CAT,) if capture.species == "cat" else capture.nose_advice
-    return *capture.in_view.remarks, *faults
+    return tuple(dict.fromkeys((*capture.in_view.remarks, *faults)))
 
 
 def _judge(first: Capture, second: Capture, space: EmbeddingSpace, limits: Limits) -> Comparison:

@@ -56,7 +56,7 @@ def add_pet(gallery: Gallery, values: Values, captures: Sequence[Capture]) -> st
     species = values.get("species") or species_of(captures) or DEFAULTS["species"]
     pet_id = writes.add_pet(gallery.database, values | {"species": species})
     is_said = values.get("species") or any(each.hint.species for each in captures)
-    if captures and not is_said and not any(each.nose_usable for each in captures):
+    if captures and not is_said and not any(c.nose_usable and not c.is_disputed for c in captures):
         history.log(gallery.database, pet_id, history.RECOGNISED, species)
     return pet_id
 

@@ -34,7 +34,7 @@ from petid.traits.looks.outline import Outline
 from petid.traits.nose.describe import Describer
 from petid.traits.nose.inset import find_inset
 from petid.traits.nose.locate import NO_NOSE, SEARCHED_SIDE, Nose, NoseLocator
-from petid.traits.nose.quality import LEAST_SKIN, LEAST_WIDTH, Quality, assess
+from petid.traits.nose.quality import FAINT, LEAST_SKIN, LEAST_WIDTH, Quality, assess
 
 type LooksWork = Literal["describe", "find", "skip"]
 """After "find", `with_looks` describes the pets if they turn out to be needed."""
@@ -42,6 +42,7 @@ type LooksWork = Literal["describe", "find", "skip"]
 _FRAME_QUALITY = 97  # of the JPEG in which a video's frame is held
 _HEAD_SPAN = 2.5  # nose widths that a head with its rim has at the least
 _WORTH_A_SEARCH = 0.3  # the locator's confidence
+_BEYOND_DOUBT = 0.99  # the recogniser's certainty
 _CLOSE_UP = 0.55  # of a photo's shorter side; around a wider nose there are no looks to speak of
 
 
@@ -293,6 +294,13 @@ def _is_close_up(noses: Sequence[Box], picture: Pixels) -> bool:
     return width >= _CLOSE_UP * min(cut(picture, find_inset(picture)).shape[:2])
 
 
+def _is_a_cats_nose(capture: Capture, holder: Sighting) -> bool:
+    """It shows no ridges, and sits on what is beyond doubt a cat."""
+    is_smooth = capture.quality is not None and capture.quality.score < FAINT
+    is_cat = holder.species == "cat" and holder.certainty >= _BEYOND_DOUBT
+    return is_smooth and is_cat and capture.hint.species != "dog"
+
+
 def _led_by_its_nose(capture: Capture) -> Capture:
     """A photo with one usable nose is about that dog, so no other pet's looks go with it."""
     in_view = capture.in_view
@@ -300,6 +308,8 @@ def _led_by_its_nose(capture: Capture) -> Capture:
         return capture
     assert capture.picture is not None
     place = in_view.holder_of(_in_picture(capture.noses[0], capture.size, capture.picture))
+    if place is not None and _is_a_cats_nose(capture, in_view.sightings[place]):
+        return replace(capture, problem=NO_NOSE)
     if place is not None and place == in_view.chosen:
         return capture
     return replace(capture, in_view=in_view.narrowed(place, "nose"), looks=(), looks_by="")

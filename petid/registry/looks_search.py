@@ -18,7 +18,10 @@ def species_of(captures: Sequence[Capture]) -> str:
     """
     if given := [capture.hint.species for capture in captures if capture.hint.species]:
         return given[0]
-    if any(capture.nose_usable for capture in captures):
+    noses = [capture for capture in captures if capture.nose_usable]
+    # A nose on what looks like a cat yields only to the pet's other photos, if all show a cat.
+    others = {capture.recognised for capture in captures if not capture.is_disputed} - {""}
+    if noses and others != {"cat"}:
         return "dog"
     votes: Counter[str] = Counter()
     for in_view in (capture.in_view for capture in captures):
@@ -33,8 +36,7 @@ def _searches(captures: Sequence[Capture]) -> list[tuple[set[str], list[LooksVec
     """
     species, given = species_of(captures), any(each.hint.species for each in captures)
     if settled := [each for each in captures if each.sighting]:
-        # The locator takes the odd cat's nose for a dog's, which must not hide the cat.
-        seen = {each.sighting.species for each in settled if each.nose_usable and each.sighting}
+        seen = {"cat" for each in settled if each.is_disputed}
         return [
             ({species} if given else {species, *seen}, [c.looks[0] for c in settled], settled[0])
         ]

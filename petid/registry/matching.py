@@ -21,6 +21,7 @@ from petid.registry.results import Candidate, Match
 from petid.registry.reuse import find_original_by_looks
 
 _FUSED = 20  # candidates of each trait from which a shortlist is drawn
+_WHOLE_CAT = Reason("no_cat", "no cat found: a cat goes by its looks, so show its head and coat")
 _BY_LOOKS = {
     "dog": Reason(
         "by_looks", "by looks, which cannot name a dog: photograph its nose, or scan for a chip"
@@ -84,7 +85,7 @@ class _Search:
 
     def _need_looks(self, matches: Sequence[Match]) -> bool:
         def is_settled(match: Match) -> bool:
-            disputed = match.capture.sighting and match.capture.sighting.species != "dog"
+            disputed = match.capture.is_disputed
             ruled_out = match.verdict == "unknown" and not (disputed or self._without_a_nose())
             return match.capture.nose_usable and (match.verdict == "match" or ruled_out)
 
@@ -115,14 +116,19 @@ class _Search:
             return self._with_a_nose(match)
         if capture.in_view.subjects and self._shortlist:
             return self._by_looks(match)
+        species = self._species
         if capture.usable and self._has_nobody_to_compare():
-            empty = Reason("empty_gallery", "no {species} is enrolled yet", species=self._species)
+            sentence = "no {species} is enrolled yet"
+            if self._context.gallery.count(species=species):
+                sentence = "no enrolled {species} has a photo to compare with"
+            empty = Reason("empty_gallery", sentence, species=species)
             return replace(match, verdict="unknown", candidates=(), reasons=(empty,))
-        if self._species == "dog" and capture.in_view.subjects:  # a gallery of close-ups
+        if species == "cat" and not capture.in_view.sightings:
+            return replace(match, verdict="retake", reasons=(_WHOLE_CAT,))
+        by_its_nose = capture.print or (species == "dog" and capture.in_view.subjects)
+        if by_its_nose or not (self._looks or capture.in_view.sightings):
             return match
-        if self._looks or capture.in_view.sightings:
-            return replace(match, verdict="retake", candidates=(), reasons=capture.advice)
-        return match
+        return replace(match, reasons=capture.advice)
 
     def _with_a_nose(self, match: Match) -> Match:
         if match.verdict == "unknown":

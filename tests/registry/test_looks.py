@@ -82,6 +82,8 @@ def test_a_species_that_is_not_enrolled_is_named_as_such(shelter, seen, things):
         "no cat is enrolled yet",
         (),
     )
+    shelter.enroll("Tom", seen("tabby"))
+    assert codes(ask(shelter, draw_nose(1), species="cat", cropped=True)) == ["no_cat"]
     nothing = ask(shelter, things[1])
     assert nothing.verdict == "retake" and "no cat or dog" in nothing.reason
 
@@ -139,6 +141,8 @@ def test_a_dogs_nose_is_found_on_what_is_recognised_as_a_cat(shelter, album, mon
     )
     [nosed], [plain] = (shelter.capture(each) for each in (album.nosed(1), album.photo("tabby")))
     assert (nosed.species, nosed.sighting.species, plain.species) == ("dog", "cat", "cat")
+    assert shelter.enroll("Tom", [nosed, plain]).pet.species == "cat"
+    assert shelter.enroll("Rex", nosed, force=True).pet.species == "dog"
 
 
 def test_no_nose_rules_out_a_dog_that_is_known_by_looks_alone(shelter, seen, album, monkeypatch):

@@ -73,6 +73,17 @@ def test_the_app_asks_which_pet_and_enrolling_shows_the_lost(app, visitor, album
     assert {pet.status for pet in app.gallery.pets()} == {"reunited"}
 
 
+def test_a_claim_asks_which_pet(visitor, album, enrol_pet):
+    enrol_pet("Tom", "tabby")
+    visitor.visit("claim")
+    visitor.add_files(album.together("ginger", "tabby"))
+    visitor.fill({"Pet": "Tom"})
+    visitor.click("Check this claim")
+    visitor.click("Cat 2")
+    visitor.click("Check this claim")
+    visitor.sees("It looks like the pet, which alone settles nothing")
+
+
 def test_a_dismissed_finding_can_be_restored(app, visitor, enrol):
     enrol(Record("Bella", "900")), enrol(Record("Tom", "900", species="cat"))
     visitor.visit("audit")

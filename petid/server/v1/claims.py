@@ -48,7 +48,7 @@ def check_claim(
     registry, uploads = workspace.registry, read_uploads(form.photos)
 
     def prepare() -> Callable[[], Outcome]:
-        return partial(save, capture(registry, uploads, form.cropped))
+        return partial(save, capture(registry, uploads, form.cropped, which=form.which))
 
     def save(captures: list[Capture]) -> Outcome:
         pet = registry.gallery.find(form.pet or form.ref)

@@ -13,6 +13,7 @@ from petid.registry.claiming import claims_in
 from petid.reports import claims
 from petid.reports.tables import write_table
 from petid.ui import visits
+from petid.ui.hints import bare_names
 from petid.ui.paging import Paging
 from petid.ui.replies import Reply, done, shown
 from petid.ui.unpacking import unpacked
@@ -40,6 +41,8 @@ def check(workspace: Visit, photos: Files, pet: Text, case: Text = "") -> Reply:
     registry = workspace.registry
     if not (captures := workspace.uploads.captures(registry, photos)):
         raise InputError("there is no photo yet; add the claim's")
+    if any(capture.in_view.remarks for capture in captures):
+        return shown("which_pets", captures=captures, uploads=bare_names(photos))
     checks = registry.claim(captures, pet, case)
     return shown("claim_checked", **claims.show_case(registry, checks, names=True))
 

@@ -30,7 +30,7 @@ def test_two_dogs_are_a_retake_and_not_a_pick(samples, quick_nose_model):
         registry.enroll("Drawn", petid.draw_nose(1), cropped=True)
         [match] = registry.match(np.hstack([dog, dog[:, ::-1]]))
     assert (match.verdict, match.candidates) == ("retake", ())
-    assert match.reason.startswith("2 dogs in view")
+    assert [reason.code for reason in match.reasons] == ["several_pets"]
 
 
 def test_what_training_asks_for_decodes_to_the_nose_in_the_photo():
