@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from petid.cli.fields import Details, SeenAs, Status, StatusDate, Which, read_details
+from petid.cli.lost_and_found import tell_pairs
 from petid.cli.messages import SOME_FAILED, announce_registry, counted, counted_pets, say
 from petid.cli.meter import meter
 from petid.cli.options import Cropped, GalleryFile, ModelFolder
@@ -113,7 +114,6 @@ def _enroll_one(
     from petid.cli.opening import scratch_registry
     from petid.media.find import find_photos
     from petid.registry.registry import Registry
-    from petid.reports.lost_and_found import resemblance
     from petid.reports.objects import pet_object
 
     photos: Photos = find_photos(paths, videos=True) if paths else []
@@ -146,8 +146,7 @@ def _enroll_one(
     for candidate in done.likely:
         merge = f"petid gallery merge {candidate.pet.id} {done.pet.id}"
         say(f"This may be {candidate.pet.label}, who is enrolled already; if so, run `{merge}`.")
-    for pair in done.pairs:
-        say(resemblance(pair, done.pet.id))
+    tell_pairs(done.pairs, done.pet.id)
     return all(capture.usable for capture in done.captures)
 
 
@@ -185,13 +184,16 @@ def _enroll_many(source: Path, gallery: str | None, cropped: bool, model: str | 
     from petid.registry.registry import Registry
 
     # Read first: a bad table or model must not leave an empty gallery behind.
-    has_photos = any(entry.photos for entry in read_enrolments(source).pets)
+    entries = read_enrolments(source).pets
+    has_photos = any(entry.photos for entry in entries)
     if _is_absent(gallery) and (has_photos or model):
         open_model("nose", model)
     with Registry(gallery, model=model) as registry, meter() as progress:
         if has_photos:
             announce_registry(registry, model, cropped)
         done = registry.enroll_from(source, cropped=cropped, progress=progress)
+        statuses = {entry.fields.get("status") for entry in entries if entry.photos}
+        pairs = registry.lost_and_found() if statuses & {"lost", "found"} else []
     for problem in done.problems:
         say(f"Left out {problem}")
     for warning in done.warnings:
@@ -205,4 +207,6 @@ def _enroll_many(source: Path, gallery: str | None, cropped: bool, model: str | 
         f"Enrolled {counted_pets(done.dogs_added, done.cats_added)} and "
         f"{counted(done.photos_added, 'photo')} in {registry.gallery.name}{updated}{present}."
     )
+    if pairs:
+        say(f"`petid gallery lost-and-found` lists {counted(len(pairs), 'open pair')}.")
     return not done.problems

@@ -1,7 +1,7 @@
 """petid gallery"""
 
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,7 +22,7 @@ from petid.cli.opening import open_registry
 from petid.cli.options import Csv, FalseMatchRate, GalleryFile, ModelFolder, Output, Report, Yes
 from petid.cli.outputs import Outputs, check_output
 from petid.cli.screen import show_table
-from petid.errors import GalleryError, InputError
+from petid.errors import GalleryError, InputError, ModelError
 from petid.matching.verdict import FALSE_MATCH_RATE
 
 if TYPE_CHECKING:
@@ -174,6 +174,10 @@ def edit(
     with open_registry(gallery) as registry:
         pet_id = registry.gallery.find(pet).id
         edited = registry.gallery.edit(pet_id, details=read_details(detail), force=force, **fields)
+        if status in ("lost", "found") and edited.photos:
+            with suppress(ModelError), meter() as progress:  # the record is saved all the same
+                pairs = registry.lost_and_found(pet_id, progress=progress)
+                lost_and_found.tell_pairs(pairs, pet_id)
     _show_pets(Outputs.choose(csv), edited)
 
 

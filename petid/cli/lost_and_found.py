@@ -1,6 +1,7 @@
 """petid gallery lost-and-found, dismiss and reunite"""
 
-from typing import Annotated
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -10,8 +11,18 @@ from petid.cli.opening import open_registry
 from petid.cli.options import Csv, GalleryFile, Output
 from petid.cli.outputs import Outputs
 
+if TYPE_CHECKING:
+    from petid.registry.results import OpenPair
+
 Lost = Annotated[str, Argument(metavar="LOST", help="The lost pet's name, ID, ref or microchip.")]
 Found = Annotated[str, Argument(metavar="FOUND", help="The found pet's.")]
+
+
+def tell_pairs(pairs: Iterable[OpenPair], pet_id: str) -> None:
+    from petid.reports.lost_and_found import resemblance
+
+    for pair in pairs:
+        say(resemblance(pair, pet_id))
 
 
 def lost_and_found(

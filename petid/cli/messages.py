@@ -90,6 +90,8 @@ def use_model(task: str, choice: str | None = None) -> Model:
 
 
 def announce_registry(registry: Registry, choice: str | None, cropped: bool) -> None:
+    from petid.models.catalog import open_model
+
     in_use = registry.model_in_use()
     announce_model(in_use.model, choice)
     for notice in in_use.notices:
@@ -97,3 +99,4 @@ def announce_registry(registry: Registry, choice: str | None, cropped: bool) -> 
     if not cropped:
         announce_model(registry.locator)
         announce_model(registry.looks_model)
+        open_model("catdog").fetch()  # which recognises the species

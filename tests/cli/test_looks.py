@@ -37,6 +37,8 @@ def test_lost_found_and_reunited(petid, refused, table, album):
     assert "Leeds" in petid("gallery lost-and-found Stray").stdout
     petid("gallery reunite Tom Stray")
     assert "0 pairs" in petid("gallery lost-and-found").stderr
+    petid("gallery edit Tom --status lost")
+    assert "It looks like Tom" in petid("gallery edit Stray --status found").stderr
     assert json.loads(petid("gallery export all.zip --json").stdout) == {"pets": 2}
     assert table(petid("gallery remove Tom -y --csv")) == [
         {"cats_removed": "1", "photos_removed": "1"}
