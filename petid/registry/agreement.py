@@ -35,6 +35,20 @@ def odd_ones_out(context: GalleryContext, captures: Sequence[Capture]) -> list[s
     return [noses[place].photo for place in odd_ones(context.space, prints)]
 
 
+def stray_frames(context: GalleryContext, captures: Sequence[Capture]) -> list[str]:
+    """The frames that look unlike all earlier ones of their video, as when a camera pans along
+    the cages. Between two noses, those decide.
+    """
+    strays, seen = [], [each for each in captures if each.video and each.sighting]
+    for place, frame in enumerate(seen):
+        earlier = [each for each in seen[:place] if each.video == frame.video]
+        if not earlier or (frame.nose_usable and any(each.nose_usable for each in earlier)):
+            continue
+        score = likeness(frame.looks[0], [each.looks[0] for each in earlier])
+        strays += [frame.photo] * (score < context.looks_thresholds.alike)
+    return strays
+
+
 def unlike_record(context: GalleryContext, captures: Sequence[Capture], dog: Pet) -> bool:
     """Whether any of the noses seems to be another dog's than the record's are."""
     with context.reading():

@@ -154,6 +154,8 @@ def _read(
                 ready.problems.append(photo_problem(capture.photo, capture.advice[0]))
         if searching and pet:
             ready.doubts += doubts.record_doubts(context, usable, pet)
+        elif pet:
+            ready.doubts += doubts.species_doubts(context, usable, pet)
         elif searching:
             matched, likely = doubts.lookalikes(context, usable, None)
             ready.doubts += matched + doubts.likely_doubts(likely, matched)

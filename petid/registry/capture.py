@@ -24,6 +24,7 @@ from petid.traits.nose.quality import Quality
 type LooksVector = NDArray[np.float16]
 
 CROP_SIDE = 640  # px of a nose that are kept at most
+BEYOND_DOUBT = 0.99  # the recogniser's certainty of a species
 NO_PET = Reason(
     "no_nose", "no dog's nose found, and no cat or dog: photograph it from the front, and closer"
 )
@@ -47,12 +48,14 @@ class Capture:
     problem: Reason | None = None
     source: PhotoSource | None = field(default=None, repr=False)
     made_by: str = ""  # the fingerprint of the extractor that made the print
+    cropped: bool = False  # it was given as a crop of the nose
     hint: Hint = NO_HINT
     in_view: InView = field(default_factory=InView)  # measured in `picture`; empty for a close-up
     looks: tuple[LooksVector, ...] = field(default=(), repr=False)  # of each of its subjects
     looks_by: str = ""  # the fingerprint of what made them
     seconds: float | None = None  # for a video, the time of this, its best frame
     other_frames: tuple[Capture, ...] = field(default=(), repr=False)
+    video: str = ""  # the digest of the video, for a frame that stands as a photo
 
     @property
     def frames(self) -> tuple[Capture, ...]:
@@ -101,6 +104,11 @@ class Capture:
     @property
     def species(self) -> str:
         return self.hint.species or self.recognised
+
+    def surely_shows(self, species: str) -> bool:
+        """By a person's word, a dog's nose, or a recognition that is beyond doubt."""
+        is_certain = self.sighting is not None and self.sighting.certainty >= BEYOND_DOUBT
+        return self.species == species and bool(self.hint.species or self.nose_usable or is_certain)
 
     @property
     def nose_advice(self) -> tuple[Reason, ...]:

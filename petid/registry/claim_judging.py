@@ -9,6 +9,7 @@ from petid.reasons import Reason
 from petid.registry.agreement import latest_looks, latest_noses, likeness
 from petid.registry.capture import Capture, stored_prints
 from petid.registry.claim_results import Check, Claim, Grounds, Remark
+from petid.registry.clips import discord
 from petid.registry.context import GalleryContext
 from petid.registry.nose_search import by_nose
 from petid.registry.results import Match
@@ -38,7 +39,7 @@ def _against_the_pet(
         key=lambda both: (both[0].agreement.holds and both[0].score >= limits.match, both[0].score),
     )
     # Among several pets, the one on the policy may be another than the one that was taken.
-    clear = any(p.clear for p in pairs) and not (capture.nose_advice or capture.in_view.remarks)
+    clear = any(p.clear for p in pairs) and not (check.remarks or capture.in_view.remarks)
     verdict = limits.compare(
         best.score, on_skin=best.agreement.holds and capture.nose_usable, clear=clear
     )
@@ -115,7 +116,8 @@ def judge(context: GalleryContext, claim: Claim, capture: Capture, rate: float) 
         limits = Limits.of(context.space.thresholds, len(photos), rate)
         figures = dict(model.card.figures)
         grounds = Grounds(model.card.fingerprint, model.threshold_fingerprint, figures, limits)
-        advice = tuple(Remark(each.code, str(each)) for each in capture.nose_advice)
+        faults = (*capture.nose_advice, *discord(context.space, capture))
+        advice = tuple(Remark(each.code, str(each)) for each in faults)
         check = Check(capture.photo, claim.case.strip(), "inconclusive", pet, remarks=advice)
         check = replace(check, sha256=capture.sha256, grounds=grounds)
         if pet.species == "cat" or not photos:
@@ -125,6 +127,8 @@ def judge(context: GalleryContext, claim: Claim, capture: Capture, rate: float) 
             check = _against_the_pet(context, capture, check, photos)
         if check.verdict == "inconclusive" and context.looks_cache.current():
             capture = context.extractor.with_looks(capture)
+        else:  # looks that only some callers have had described must not change the finding
+            capture = replace(capture, looks=())
         remarks = tuple(dict.fromkeys((*check.remarks, *_by_looks(context, capture, pet))))
         check = replace(check, remarks=remarks)
         return _with_the_gallery(context, capture, check)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from petid.matching.index import EmbeddingSpace
+from petid.matching.pooling import odd_ones
 from petid.reasons import Reason
 from petid.registry.capture import Capture
 from petid.registry.results import Match
@@ -31,12 +33,23 @@ def _go_together(best: Capture, other: Capture) -> bool:
     return best.nose_usable and other.nose_usable and not best.hint.which
 
 
+def discord(space: EmbeddingSpace, capture: Capture) -> tuple[Reason, ...]:
+    """For a video whose best frame answers for it: whether the others show another nose."""
+    prints = [each.print for each in capture.frames if each.nose_usable and each.print]
+    return (_SEVERAL_PETS,) if len(prints) > 1 and odd_ones(space, prints) else ()
+
+
 def as_photos(captures: Iterable[Capture]) -> list[Capture]:
     """With each video giving way to its frames, named by their time."""
     return [
         frame
         if frame.seconds is None
-        else replace(frame, photo=f"{capture.photo} at {frame.seconds:.2f} s", seconds=None)
+        else replace(
+            frame,
+            photo=f"{capture.photo} at {frame.seconds:.2f} s",
+            seconds=None,
+            video=capture.sha256,
+        )
         for capture in captures
         for frame in capture.frames
     ]

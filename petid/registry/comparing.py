@@ -16,6 +16,7 @@ from petid.parallel import map_chunks, map_each
 from petid.progress import Progress, silent
 from petid.reasons import Reason
 from petid.registry.capture import Capture
+from petid.registry.clips import discord
 from petid.registry.extracting import FeatureExtractor
 from petid.registry.results import Comparison
 from petid.traits.nose.describe import Print
@@ -47,16 +48,16 @@ def _batch_gains(
     return list(map_each(both_ways, pairs, "Adapting to the batch", progress))
 
 
-def _faults(capture: Capture) -> tuple[Reason, ...]:
+def _faults(capture: Capture, space: EmbeddingSpace) -> tuple[Reason, ...]:
     faults = (_CAT,) if capture.species == "cat" else capture.nose_advice
-    return tuple(dict.fromkeys((*capture.in_view.remarks, *faults)))
+    return tuple(dict.fromkeys((*capture.in_view.remarks, *faults, *discord(space, capture))))
 
 
 def _judge(first: Capture, second: Capture, space: EmbeddingSpace, limits: Limits) -> Comparison:
     reasons = [
         Reason(advice.code, "{photo}: {advice}", photo=each.photo, advice=advice, **advice.fields)
         for each in (first, second)
-        for advice in _faults(each)
+        for advice in _faults(each, space)
     ]
     if not (first.print and second.print):
         seen = all(each.print or each.in_view.sightings for each in (first, second))
@@ -107,7 +108,8 @@ def verify_pairs(
         crop = shrink(capture.crop, COMPARED_SIDE)
         same = capture.picture.shape == capture.crop.shape
         picture = crop if same else shrink(capture.picture, COMPARED_SIDE)
-        return replace(capture, crop=crop, picture=picture)
+        others = tuple(map(light, capture.other_frames))
+        return replace(capture, crop=crop, picture=picture, other_frames=others)
 
     described = map_chunks(
         lambda chunk: [

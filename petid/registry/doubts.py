@@ -9,9 +9,10 @@ from petid.registry.agreement import (
     mixed_species,
     odd_ones_out,
     of_another_species,
+    stray_frames,
     unlike_record,
 )
-from petid.registry.capture import Capture
+from petid.registry.capture import Capture, LooksVector
 from petid.registry.checks import about
 from petid.registry.context import GalleryContext
 from petid.registry.looks_search import species_of
@@ -58,7 +59,13 @@ def likely_doubts(likely: Sequence[Candidate], raised: Sequence[Reason]) -> list
 def record_doubts(context: GalleryContext, usable: Sequence[Capture], pet: Pet) -> list[Reason]:
     if usable and unlike_record(context, usable, pet):
         return [about("unlike_record", "the photos seem to show another dog than {pet}", pet)]
-    if odd := of_another_species(context, usable, pet.species, latest_looks(context, pet)):
+    return species_doubts(context, usable, pet, latest_looks(context, pet))
+
+
+def species_doubts(
+    context: GalleryContext, usable: Sequence[Capture], pet: Pet, known: Sequence[LooksVector] = ()
+) -> list[Reason]:
+    if odd := of_another_species(context, usable, pet.species, known):
         sentence = "{photo} seems to show a {seen}, and {pet} is a {species}"
         fields = {"photo": odd[0].photo, "seen": odd[0].recognised, "species": pet.species}
         return [about("other_species", sentence, pet, **fields)]
@@ -73,4 +80,7 @@ def mixture_doubts(context: GalleryContext, usable: Sequence[Capture]) -> list[R
     if mixed := mixed_species(context, usable, species_of(usable)):
         sentence = "the photos seem to show a cat and a dog: unlike the rest is {odd}"
         return [Reason("cat_and_dog", sentence, odd=", ".join(each.photo for each in mixed))]
+    if strays := stray_frames(context, usable):
+        sentence = "the video seems to show different pets: unlike the rest is {odd}"
+        return [Reason("different_pets", sentence, odd=", ".join(strays))]
     return []

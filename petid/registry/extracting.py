@@ -20,7 +20,7 @@ from petid.media.video import Frame, is_video, sharpest_frames
 from petid.models.catalog import ModelChoice, open_model
 from petid.models.folder import Model
 from petid.reasons import Reason
-from petid.registry.capture import CROP_SIDE, Capture, Numbered, derived
+from petid.registry.capture import BEYOND_DOUBT, CROP_SIDE, Capture, Numbered, derived
 from petid.registry.choosing import NO_HINT, Hint, InView
 from petid.registry.clips import joined
 from petid.registry.glancing import glance
@@ -42,7 +42,6 @@ type LooksWork = Literal["describe", "find", "skip"]
 _FRAME_QUALITY = 97  # of the JPEG in which a video's frame is held
 _HEAD_SPAN = 2.5  # nose widths that a head with its rim has at the least
 _WORTH_A_SEARCH = 0.3  # the locator's confidence
-_BEYOND_DOUBT = 0.99  # the recogniser's certainty
 _CLOSE_UP = 0.55  # of a photo's shorter side; around a wider nose there are no looks to speak of
 
 
@@ -140,7 +139,7 @@ class FeatureExtractor:
             sentence = "{count} dogs in view: photograph one at a time"
             problem = Reason("several_dogs", sentence, count=len(noses))
         capture = Capture(name, digest, size, tuple(noses), picture, problem=problem, source=source)
-        capture = replace(capture, hint=hint, in_view=in_view)
+        capture = replace(capture, cropped=cropped, hint=hint, in_view=in_view)
         if problem and not always:
             return capture
         crop = cut(pixels, (noses[0] if noses else whole).box)
@@ -172,7 +171,7 @@ class FeatureExtractor:
         except PhotoError as error:
             return [_unreadable(name, error)]
         captures = []
-        for frame in frames[:1] if always or looks == "skip" else frames:  # for a single print
+        for frame in frames[:1] if looks == "skip" else frames:  # for a single print
             still = encode_jpeg(frame.pixels, _FRAME_QUALITY)
             capture = self._frame(name, still, cropped, always, hint, looks)
             captures.append(replace(capture, seconds=frame.seconds))
@@ -185,7 +184,9 @@ class FeatureExtractor:
         in_view = capture.in_view
         is_same_pet = hint.which == capture.hint.which and in_view.ground == "hint"
         lacks_nose_search = capture.species == "cat" and hint.species == "dog"
-        if (len(in_view.sightings) < 2 or is_same_pet) and not lacks_nose_search:
+        lacks_cat_search = hint.species == "cat" and capture.species != "cat" and capture.noses
+        is_settled = len(in_view.sightings) < 2 or is_same_pet
+        if capture.cropped or (is_settled and not (lacks_nose_search or lacks_cat_search)):
             return replace(capture, hint=hint)
         source = capture.picture if capture.source is None else capture.source
         fresh = self._frame(capture.photo, source, False, always, hint, "find")
@@ -219,9 +220,9 @@ class FeatureExtractor:
             and (small_too or not each.in_view.subjects or min(each.crop.shape[:2]) >= LEAST_WIDTH)
         }
         views, captures = self.describer.views(list(crops.values())), list(captures)
-        prints = self.describer.describe(views)
-        for place, view, nose_print in zip(crops, views, prints, strict=True):
-            quality = assess(view)
+        qualities = list(map(assess, views))
+        prints = self.describer.describe(views, qualities)
+        for place, quality, nose_print in zip(crops, qualities, prints, strict=True):
             captures[place] = replace(
                 captures[place],
                 quality=quality,
@@ -297,7 +298,7 @@ def _is_close_up(noses: Sequence[Box], picture: Pixels) -> bool:
 def _is_a_cats_nose(capture: Capture, holder: Sighting) -> bool:
     """It shows no ridges, and sits on what is beyond doubt a cat."""
     is_smooth = capture.quality is not None and capture.quality.score < FAINT
-    is_cat = holder.species == "cat" and holder.certainty >= _BEYOND_DOUBT
+    is_cat = holder.species == "cat" and holder.certainty >= BEYOND_DOUBT
     return is_smooth and is_cat and capture.hint.species != "dog"
 
 

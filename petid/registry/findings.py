@@ -73,9 +73,9 @@ def set_dismissed(gallery: Gallery, pair: Pair, dismissed: bool) -> None:
     with gallery.transaction():
         first, second = (gallery.pet(pet_id).id for pet_id in (pair.first_id, pair.second_id))
         (dismissals.add if dismissed else dismissals.delete)(gallery.database, pair)
-        action = "finding dismissed" if dismissed else "finding restored"
+        action = dismissals.DISMISSED if dismissed else dismissals.RESTORED
         for pet_id, other in {first: second, second: first}.items():
-            history.log(gallery.database, pet_id, action, f"{pair.kind} as {other}")
+            history.log(gallery.database, pet_id, action, pair.detail(other))
 
 
 def _is_about_photos(finding: Finding) -> bool:

@@ -59,19 +59,27 @@ def lookalikes(
 ) -> list[Candidate]:
     """Best first, for photos of one pet whose looks are described.
 
-    Unless the species was given, a pet of the other one is listed if it resembles the photos and
-    its own species was only recognised: either recognition may be wrong.
+    Unless the species was given, either recognition may be wrong. So a pet of the other species
+    is listed if it resembles the photos, and its own species was only recognised, or theirs is
+    unsure or would leave nobody to list.
     """
     gallery, alike = context.gallery, context.looks_thresholds.alike
     given, found = any(each.hint.species for each in captures), []
     for kinds, queries, shown in _searches(captures):
+        is_sure = any(
+            each.surely_shows(kind) and (each.nose_usable or kind in enrolled)
+            for each in captures
+            for kind in kinds
+        )
         for kind, among in enrolled.items():
             if given and kind not in kinds:
                 continue
             scores, photo_ids = among.scores(queries)
             for pet in highest(scores, top if kind in kinds else _MOST_OF_ANOTHER_SPECIES):
                 pet_id, score = among.pet_ids[pet], round(float(scores[pet]), 3)
-                if kind in kinds or (score >= alike and gallery.is_species_a_guess(pet_id)):
+                if kind in kinds or (
+                    score >= alike and (not is_sure or gallery.is_species_a_guess(pet_id))
+                ):
                     found.append((score, pet_id, int(photo_ids[pet]), shown))
     best: dict[str, Candidate] = {}
     for score, pet_id, photo_id, shown in sorted(found, key=lambda each: -each[0]):

@@ -22,6 +22,9 @@ from petid.registry.reuse import find_original_by_looks
 
 _FUSED = 20  # candidates of each trait from which a shortlist is drawn
 _WHOLE_CAT = Reason("no_cat", "no cat found: a cat goes by its looks, so show its head and coat")
+_UNSURE_SPECIES = Reason(
+    "unsure_species", "not sure whether this is a cat or a dog: say which, or show its head"
+)
 _BY_LOOKS = {
     "dog": Reason(
         "by_looks", "by looks, which cannot name a dog: photograph its nose, or scan for a chip"
@@ -67,10 +70,12 @@ class _Search:
         self._dogs_with_looks = looks["dog"].numbers if "dog" in looks else {}
         self._shortlist: list[Candidate] = []
         self._searched = {self._species}
+        self._used_looks = False
 
     def _without_a_nose(self) -> set[str]:
         """The pets that it may be, and that no nose can be compared with."""
         by_looks = [self._looks[kind].pet_ids for kind in self._searched & self._looks.keys()]
+        by_looks += [[each.pet.id] for each in self._shortlist if not each.dog]
         if not by_looks:
             return set()
         return set[str]().union(*by_looks).difference(self._noses.dog_ids if self._noses else ())
@@ -85,8 +90,9 @@ class _Search:
 
     def _need_looks(self, matches: Sequence[Match]) -> bool:
         def is_settled(match: Match) -> bool:
-            disputed = match.capture.is_disputed
-            ruled_out = match.verdict == "unknown" and not (disputed or self._without_a_nose())
+            # A dog may have been enrolled as a cat, by a mistake of the recogniser's.
+            is_open = match.capture.is_disputed or "cat" in self._looks
+            ruled_out = match.verdict == "unknown" and not (is_open or self._without_a_nose())
             return match.capture.nose_usable and (match.verdict == "match" or ruled_out)
 
         return any(each.capture.in_view.subjects and not is_settled(each) for each in matches)
@@ -99,7 +105,7 @@ class _Search:
         may_fuse = self._looks and any(each.in_view.subjects for each in captures)
         matches = by_nose(context, noses, captures, rate, max(top, _FUSED) if may_fuse else top)
         if self._looks and self._need_looks(matches):
-            captures = list(map(extractor.with_looks, captures))
+            captures, self._used_looks = list(map(extractor.with_looks, captures)), True
             self._searched = looks_search.species_searched(captures)
             self._shortlist = looks_search.lookalikes(
                 context, self._looks, captures, max(top, _FUSED)
@@ -118,6 +124,8 @@ class _Search:
             return self._by_looks(match)
         species = self._species
         if capture.usable and self._has_nobody_to_compare():
+            if (self._looks or self._noses) and not capture.surely_shows(species):
+                return replace(match, verdict="retake", candidates=(), reasons=(_UNSURE_SPECIES,))
             sentence = "no {species} is enrolled yet"
             if self._context.gallery.count(species=species):
                 sentence = "no enrolled {species} has a photo to compare with"
@@ -165,7 +173,9 @@ class _Search:
         capture, candidates, copy_of = match.capture, match.candidates[:top], match.copy_of
         before: tuple[Reason, ...] = ()
         if capture.in_view.sightings and not any(r.code == "reused_photo" for r in match.reasons):
-            copy_of, before = find_original_by_looks(self._context, self._looks, capture)
+            # Looks that only some callers have had described must not change the answer.
+            seen = capture if self._used_looks else replace(capture, looks=())
+            copy_of, before = find_original_by_looks(self._context, self._looks, seen)
         if names := tuple(each.photo for each in mixed):
             sentence = "the photos seem to show a cat and a dog: unlike the rest is {names}"
             before += (Reason("photos_disagree", sentence, photos=names, names=", ".join(names)),)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from petid.store.archive_tables import PhotoRow, RecordRow, Tables
+from petid.store.dismissals import RESTORED, Pair
 from petid.store.erasure import id_digest
 from petid.store.history import Entry, photo_subject
 from petid.store.merges import Merge
@@ -33,6 +34,8 @@ class Differences:
     erased_photos: list[PhotoRow] = field(default_factory=list)
     removed_pets: list[str] = field(default_factory=list)  # there, and still here
     removed_photos: list[PhotoRow] = field(default_factory=list)
+    dismissed: list[Pair] = field(default_factory=list)
+    restored: list[Pair] = field(default_factory=list)
     events: list[Entry] = field(default_factory=list)
     removal_events: list[Entry] = field(default_factory=list)  # of the removed photos
 
@@ -186,6 +189,24 @@ class _Comparison:
                 self.found.removal_events += told
                 self.withheld.update(entry.uid for entry in told)
 
+    def dismissals(self) -> None:
+        """Where both sides have acted, the pair shows: a hidden one may cost a pet its home."""
+
+        def did(news: dict[str, list[Entry]], action: str, pair: Pair) -> bool:
+            said = action, pair.detail(pair.second_id)
+            return any((e.action, e.detail) == said for e in news.get(pair.first_id, ()))
+
+        ours, theirs = self.ours.dismissed, self.theirs.dismissed
+        self.found.dismissed = [
+            pair
+            for pair in theirs.keys() - ours.keys()
+            if {pair.first_id, pair.second_id} <= self.present
+            and not did(self.our_news, RESTORED, pair)
+        ]
+        self.found.restored = [
+            pair for pair in ours.keys() - theirs.keys() if did(self.their_news, RESTORED, pair)
+        ]
+
     def events(self) -> None:
         known = {entry.uid for entry in self.ours.history} | self.withheld
         self.found.events = [
@@ -202,5 +223,6 @@ def compare(ours: Tables, theirs: Tables, restore_erased: bool) -> Differences:
     comparison.merges()
     comparison.fields()
     comparison.photos()
+    comparison.dismissals()
     comparison.events()
     return comparison.found

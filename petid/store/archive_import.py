@@ -65,9 +65,10 @@ def import_archive(
             _apply_records(database, found, ours)
             history.insert(database, found.events)
             _apply_photos(gallery, found, ready, progress)
-            for pair, (time, actor) in theirs.dismissed.items():
-                if rows.holder(database, pair.first_id) and rows.holder(database, pair.second_id):
-                    dismissals.add(database, pair, *ours.dismissed.get(pair, (time, actor)))
+            for pair in found.dismissed:
+                dismissals.add(database, pair, *theirs.dismissed[pair])
+            for pair in found.restored:
+                dismissals.delete(database, pair)
             summary = _summary(gallery, found, ours, theirs, apply_removals)
             if apply_removals:
                 _apply_removals(database, found)

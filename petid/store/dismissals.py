@@ -8,6 +8,8 @@ from petid.store import history
 from petid.store.database import Database
 from petid.store.schema import dismissals
 
+DISMISSED, RESTORED = "finding dismissed", "finding restored"  # actions
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -17,6 +19,10 @@ class Pair:
     second_id: str
     kind: str
     subject: str = ""
+
+    def detail(self, other_id: str) -> str:
+        """As the history of one of the two tells of it."""
+        return f"{self.kind} as {other_id}"
 
 
 def every(database: Database) -> dict[Pair, tuple[str, str]]:

@@ -58,6 +58,27 @@ def test_a_clip_of_two_dogs_names_neither(kennel, film):
     assert {each.pet.name for each in match.candidates} == {"Bella", "Max"}
 
 
+def test_a_clip_of_two_dogs_rules_neither_out(kennel, film, quick_nose_model, monkeypatch):
+    def ruling_out(*_, clear, **__):
+        return "different" if clear else "inconclusive"
+
+    monkeypatch.setattr("petid.matching.verdict.Limits.compare", ruling_out)
+    for name, other, verdict in (("one.mp4", 1, "different"), ("both.mp4", 2, "inconclusive")):
+        clip = film(name, (1, 2), (other, 3))
+        assert verify(clip, draw_nose(2), model=quick_nose_model).verdict == verdict
+        assert kennel.claim(clip, "Max")[0].verdict == verdict
+
+
+def test_a_clip_that_pans_to_another_cat_is_questioned(empty, tmp_path, album):
+    def clip(*pets):
+        views = [resize(read_photo(album.photo(pet, n)), 480, 384) for n, pet in enumerate(pets)]
+        return write_clip(tmp_path / f"{pets[-1]}.mp4", views, fps=2)
+
+    with pytest.raises(DoubtError, match="different pets"):
+        empty.enroll("Tom", clip("tabby", "tuxedo"))
+    assert empty.enroll("Tom", clip("tabby", "tabby")).added == 2
+
+
 def test_a_clip_and_a_photo_given_together_have_a_row_each(kennel, bella):
     rows = list(kennel.match([*kennel.capture(draw_nose(2, 2)), bella], together=True))
     assert [row.dog.name for row in rows] == ["Max", "Bella"]

@@ -39,10 +39,11 @@ def codes(result):
     return [reason.code for reason in result.reasons]
 
 
-def mistaken(capture):
+def mistaken(capture, certainty=1.0):
     """As if the recogniser had given the other species."""
     [sighting] = capture.in_view.sightings
-    other = replace(sighting, species="dog" if sighting.species == "cat" else "cat")
+    species = "dog" if sighting.species == "cat" else "cat"
+    other = replace(sighting, species=species, certainty=certainty)
     return replace(capture, in_view=replace(capture.in_view, sightings=(other,)))
 
 
@@ -98,6 +99,49 @@ def test_a_misrecognised_photo_loses_no_pet(shelter, seen):
     assert "other_species" not in codes(ask(shelter, seen("tabby", 1)))
     shelter.gallery.edit(tom.id, species="dog")  # now on a person's word
     assert names(ask(shelter, seen("tabby", 1))) == ["Ada"]
+
+
+def test_a_dog_that_is_taken_for_a_cat_is_not_ruled_out(shelter, seen):
+    shelter.enroll("Drawn", draw_nose(1), cropped=True)
+    unsure = ask(shelter, mistaken(seen("collie", 1), 0.8))
+    assert (unsure.verdict, codes(unsure)) == ("retake", ["unsure_species"])
+    shelter.enroll(Record("Lassie", species="dog"), seen("collie"))
+    match = ask(shelter, mistaken(seen("collie", 1)))
+    assert (match.verdict, names(match)) == ("review", ["Lassie"])
+    shelter.enroll("Tom", seen("tabby"))
+    assert names(ask(shelter, mistaken(seen("collie", 1), 0.8))) == ["Lassie", "Tom"]
+
+
+def test_a_cat_is_not_ruled_out_by_a_dogs_nose_that_came_with_it(shelter, seen):
+    shelter.enroll(Record("Tom", species="cat"), seen("tabby"))
+    photos = [seen("tabby", 1), *shelter.capture(draw_nose(1), cropped=True)]
+    assert next(shelter.match(photos, together=True)).verdict != "unknown"
+
+
+def test_no_nose_rules_out_a_dog_that_was_enrolled_as_a_cat(shelter, seen, album):
+    assert shelter.enroll("Rex", mistaken(seen("terrier"))).pet.species == "cat"
+    match = ask(shelter, album.nosed(1))
+    assert (match.verdict, names(match)) == ("review", ["Rex"])
+
+
+def test_a_species_given_later_counts_as_if_given_at_once(shelter, seen, album):
+    [later], [at_once] = (
+        shelter.capture(each, species="cat") for each in (seen(album.nosed(1)), album.nosed(1))
+    )
+    assert (later.noses, later.pet_boxes) == (at_once.noses, at_once.pet_boxes)
+
+
+def test_a_first_table_of_photos_warns_of_a_cat_in_a_dogs_record(shelter, album):
+    shelter.enroll(Record("Tom", ref="A1"))
+    Path("photos.csv").write_text(f"ref,photo\nA1,{album.photo('tabby')}\n")
+    assert [each.code for each in shelter.enroll_from("photos.csv").warnings] == ["other_species"]
+
+
+def test_a_claim_is_the_same_whether_or_not_looks_were_described(shelter, seen, album):
+    shelter.enroll("Bella", seen(album.nosed(1)))
+    photo = album.nosed(1, 1)
+    [of_file], [of_capture] = (shelter.claim(each, "Bella", "C-1") for each in (photo, seen(photo)))
+    assert (of_file.verdict, of_file.reason) == ("same", of_capture.reason)
 
 
 def test_most_photos_settle_the_species_and_a_clear_mix_is_questioned(shelter, seen):

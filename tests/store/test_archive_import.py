@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from petid.registry.findings import set_dismissed
+from petid.store import dismissals
 from petid.store.archive_import import import_archive
 from petid.store.archive_writer import export_archive
 from petid.store.records import Record
@@ -59,6 +61,22 @@ def test_an_older_archive_undoes_nothing(gallery, theirs, ids):
     done = send(theirs, gallery)
     assert (gallery.dogs(), done.dogs_updated, done.clashes) == (before, 0, ())
     assert "Ann" not in repr(gallery.history(ids[0]))
+
+
+def test_a_dismissal_and_its_undoing_both_travel(gallery, theirs, ids):
+    pair = dismissals.Pair(*sorted(ids), "lost and found")
+    set_dismissed(theirs, pair, True)
+    send(theirs, gallery)
+    assert dismissals.every(gallery.database) == dismissals.every(theirs.database) != {}
+    set_dismissed(gallery, pair, False)
+    send(theirs, gallery)
+    assert not dismissals.every(gallery.database)
+    send(gallery, theirs)
+    assert not dismissals.every(theirs.database)
+    set_dismissed(theirs, pair, True)
+    send(gallery, theirs)
+    send(theirs, gallery)
+    assert list(dismissals.every(gallery.database)) == [pair]
 
 
 def test_what_was_erased_here_is_listed_and_returns_only_when_asked(gallery, theirs, ids):

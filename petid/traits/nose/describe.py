@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from petid.media.decode import Pixels, resize
 from petid.models.folder import Model
 from petid.models.projection import Projection, unit
-from petid.traits.nose.quality import assess
+from petid.traits.nose.quality import Quality, assess
 from petid.traits.nose.ridges import ridge_map
 from petid.traits.nose.views import NoseView, helpers_of, nose_views
 
@@ -74,17 +74,24 @@ class Describer:
             parts.append(part)
         return np.hstack(parts).astype(np.float16)
 
-    def ridges(self, views: Sequence[NoseView]) -> list[NDArray[np.int8]]:
+    def ridges(
+        self, views: Sequence[NoseView], qualities: Sequence[Quality] = ()
+    ) -> list[NDArray[np.int8]]:
         level = [view.level(view.uncovered) for view in views]
         return [
-            ridge_map(pixels, descriptors, view.bare, assess(view).score)
-            for view, pixels, descriptors in zip(
-                views, level, self.run("ridges", level), strict=True
+            ridge_map(pixels, descriptors, view.bare, quality.score)
+            for view, quality, pixels, descriptors in zip(
+                views,
+                qualities or map(assess, views),
+                level,
+                self.run("ridges", level),
+                strict=True,
             )
         ]
 
-    def describe(self, views: Sequence[NoseView]) -> list[Print]:
+    def describe(self, views: Sequence[NoseView], qualities: Sequence[Quality] = ()) -> list[Print]:
+        """`qualities` are the views', if they have been assessed already."""
         if not views:
             return []
         features = self.features([view.upright for view in views])
-        return list(map(Print, features, self.ridges(views), strict=True))
+        return list(map(Print, features, self.ridges(views, qualities), strict=True))
