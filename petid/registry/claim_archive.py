@@ -15,6 +15,7 @@ from petid.progress import Progress
 from petid.registry.claim_results import Recorded
 from petid.registry.claims import claim_vector
 from petid.registry.context import GalleryContext
+from petid.registry.deriving import derive_noses
 from petid.store import claims, erasure, rows
 from petid.store.archive_reader import ArchiveReader
 from petid.store.claims import ClaimImages, StoredClaim
@@ -73,7 +74,7 @@ class ArchivedClaims:
         images = list(map(self._images, some))
         for picture, _ in images:
             read_photo(picture, at_least=1)  # only to check that it is one
-        derived = context.extractor.derive_noses([crop for _, crop in images])
+        derived = derive_noses(context.extractor, [crop for _, crop in images])
         vectors = (claim_vector(context, np.frombuffer(d.features, np.float16)) for d in derived)
         return list(zip(some, (each.signature for each in derived), vectors, strict=True))
 

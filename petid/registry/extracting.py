@@ -20,13 +20,12 @@ from petid.media.video import Frame, is_video, sharpest_frames
 from petid.models.catalog import ModelChoice, open_model
 from petid.models.folder import Model
 from petid.reasons import Reason
-from petid.registry.capture import BEYOND_DOUBT, CROP_SIDE, Capture, Numbered, derived
+from petid.registry.capture import BEYOND_DOUBT, CROP_SIDE, Capture, Numbered
 from petid.registry.choosing import NO_HINT, Hint, InView
 from petid.registry.clips import joined
 from petid.registry.glancing import glance
-from petid.registry.keeping import box_in, scaled, shares_of
+from petid.registry.keeping import scaled
 from petid.registry.picking import best_frames
-from petid.store.records import Derived, Images, Looks
 from petid.traits.boxes import Box, cut, widened
 from petid.traits.looks.describe import LooksDescriber
 from petid.traits.looks.find import PetFinder, Sighting
@@ -61,7 +60,7 @@ class FeatureExtractor:
 
     @property
     def looks_fingerprint(self) -> str:
-        return self._looks_describer.fingerprint
+        return self.looks_describer.fingerprint
 
     @cached_property
     def locator_model(self) -> Model:
@@ -72,15 +71,15 @@ class FeatureExtractor:
         return open_model("looks", self._looks_choice, self.describer.model.device)
 
     @cached_property
-    def _finder(self) -> PetFinder:
+    def finder(self) -> PetFinder:
         return PetFinder(self.looks_model)
 
     @cached_property
-    def _looks_describer(self) -> LooksDescriber:
+    def looks_describer(self) -> LooksDescriber:
         return LooksDescriber(self.looks_model)
 
     @property
-    def _locator(self) -> NoseLocator:
+    def locator(self) -> NoseLocator:
         return NoseLocator.of(self.locator_model, self.describer.helpers.runner("occlusion"))
 
     def _may_have_a_dogs_nose(self, pet: Sighting, picture: Pixels, size: tuple[int, int]) -> bool:
@@ -100,19 +99,19 @@ class FeatureExtractor:
     ) -> tuple[list[Nose], InView]:
         """The noses that may be the subject's, and the pets."""
         if cropped or looks == "skip":
-            return self._locator.find(picture, size, cropped), InView()
+            return self.locator.find(picture, size, cropped), InView()
         is_cat, found = hint.species == "cat", None
-        if is_cat or not self._locator.may_be_close_up(picture):
-            found = self._finder.find(picture)
+        if is_cat or not self.locator.may_be_close_up(picture):
+            found = self.finder.find(picture)
         if found and hint.species != "dog":
             noses_to_find = (self._may_have_a_dogs_nose(pet, picture, size) for pet in found)
             if is_cat or not any(noses_to_find):
                 return [], InView.of(found, hint)
-        noses = self._locator.find(picture, size)
+        noses = self.locator.find(picture, size)
         boxes = [_in_picture(nose, size, picture) for nose in noses]
-        if _is_close_up(boxes, picture):
+        if is_close_up(boxes, picture):
             return noses, InView()
-        in_view = InView.of(self._finder.find(picture) if found is None else found, hint)
+        in_view = InView.of(self.finder.find(picture) if found is None else found, hint)
         if in_view.is_vouched_for or (len(noses) > 1 and in_view.ground):
             holders = map(in_view.holder_of, boxes)
             noses = [n for n, at in zip(noses, holders, strict=True) if at in in_view.subjects]
@@ -152,7 +151,7 @@ class FeatureExtractor:
             return glance(pixels, self.locator_model, self.describer.helpers, cropped).quality
 
         def pets(picture: Pixels) -> list[Outline]:
-            return [] if cropped else self._finder.outlines(picture)
+            return [] if cropped else self.finder.outlines(picture)
 
         return best_frames(sharpest_frames(video), nose_quality, pets)
 
@@ -236,46 +235,9 @@ class FeatureExtractor:
         picture, in_view = capture.picture, capture.in_view
         if picture is None or not in_view.subjects or capture.looks_by == self.looks_fingerprint:
             return capture
-        describe = self._looks_describer.describe
+        describe = self.looks_describer.describe
         looks = tuple(describe(picture, in_view.sightings[at]) for at in in_view.subjects)
         return replace(capture, looks=looks, looks_by=self.looks_fingerprint)
-
-    def derive_noses(self, stored_crops: Sequence[bytes]) -> list[Derived]:
-        """An empty crop gives empty features."""
-        crops = [read_photo(crop) for crop in stored_crops if crop]
-        prints = self.describer.describe(self.describer.views(crops))
-        made = map(derived, prints, crops, strict=True)
-        return [next(made) if crop else Derived() for crop in stored_crops]
-
-    def derive_looks(self, stored: Images) -> Looks | None:
-        if stored.picture is None:
-            return None
-        picture = shrink(read_photo(stored.picture), SEARCHED_SIDE)
-        sighting: Sighting | None
-        if box := stored.pet_box:
-            sighting = self._finder.find_at(picture, box_in(box, picture))
-        elif sighting := self._owner_of_the_nose(picture):
-            box = shares_of(sighting.box, picture)
-        else:
-            return None
-        return Looks(box, self._looks_describer.describe(picture, sighting).tobytes())
-
-    def _owner_of_the_nose(self, picture: Pixels) -> Sighting | None:
-        """In a photo that was enrolled by its nose, whose stored box is of the larger original."""
-        size = (picture.shape[1], picture.shape[0])
-        boxes = [nose.box for nose in self._locator.find(picture, size)]
-        if len(boxes) != 1 or _is_close_up(boxes, picture):
-            return None
-        in_view = InView.of(self._finder.find(picture), NO_HINT)
-        place = in_view.holder_of(boxes[0])
-        return None if place is None else in_view.sightings[place]
-
-    def derive(self, stored: Sequence[Images]) -> list[Derived]:
-        noses = self.derive_noses([each.crop for each in stored])
-        return [
-            replace(nose, looks=self.derive_looks(each))
-            for nose, each in zip(noses, stored, strict=True)
-        ]
 
 
 def _unreadable(name: str, error: PhotoError) -> Capture:
@@ -286,7 +248,7 @@ def _in_picture(nose: Nose, size: tuple[int, int], picture: Pixels) -> Box:
     return scaled(nose.box, max(picture.shape[:2]) / max(size))
 
 
-def _is_close_up(noses: Sequence[Box], picture: Pixels) -> bool:
+def is_close_up(noses: Sequence[Box], picture: Pixels) -> bool:
     if len(noses) != 1:
         return False
     width = noses[0][2] - noses[0][0]

@@ -39,10 +39,12 @@ from petid.registry.claim_results import Check, Claim
 from petid.registry.claims import Claims
 from petid.registry.clips import as_photos
 from petid.registry.context import ContextLoader, GalleryContext, ModelMovedError
+from petid.registry.deriving import derive
 from petid.registry.editing import EditableGallery
 from petid.registry.evidence import ridge_evidence
 from petid.registry.outcomes import BulkEnrolled, Enrolled, ModelInUse, Preview
 from petid.registry.results import Candidate, Evidence, Finding, Match, OpenPair
+from petid.registry.settling import settled
 from petid.store import history
 from petid.store.archive_import import import_archive
 from petid.store.archive_reader import ArchiveReader
@@ -135,8 +137,9 @@ class Registry:
         """What `enroll` would stop for, were these photos added to this pet or to a new one."""
         pet_id = pet_id or dog_id
         pet, context = self.gallery.pet(pet_id) if pet_id else None, self._ready(silent)
-        captures = as_photos(_capture(context, photos, cropped, silent))
-        usable = [each for each in captures if each.usable]
+        hint = Hint(species=pet.species if pet else "")
+        captures = as_photos(_capture(context, photos, cropped, silent, hint))
+        usable = [each for each in settled(context, captures, pet) if each.usable]
         return [
             *chip_doubts(self.gallery, microchip, pet),
             *doubts.lookalikes(context, usable, pet)[0],
@@ -342,7 +345,7 @@ class Registry:
                 return import_archive(
                     self.gallery,
                     Path(archive),
-                    lambda stored: list(map_chunks(context.extractor.derive, stored)),
+                    lambda stored: list(map_chunks(partial(derive, context.extractor), stored)),
                     progress,
                     ArchivedClaims(context, reader, restore_erased, progress).adding,
                     apply_removals=apply_removals,

@@ -10,6 +10,7 @@ from petid.errors import GalleryError
 from petid.parallel import map_chunks
 from petid.progress import Progress
 from petid.registry.context import GalleryContext
+from petid.registry.deriving import derive_looks, derive_noses
 from petid.store.records import Derived
 
 
@@ -27,12 +28,12 @@ def reindex(context: GalleryContext, progress: Progress, *, catching_up: bool = 
     def derive(ids: Sequence[int]) -> list[tuple[int, Derived] | None]:
         with gallery.snapshot():
             present = {i: gallery.crop(i) if noses else b"" for i in ids if gallery.has_photo(i)}
-        derived = dict(zip(present, extractor.derive_noses(list(present.values())), strict=True))
+        derived = dict(zip(present, derive_noses(extractor, list(present.values())), strict=True))
         for i in present if looks else ():
             with gallery.snapshot():
                 images = gallery.images(i) if gallery.has_photo(i) else None
             if images:
-                derived[i] = replace(derived[i], looks=extractor.derive_looks(images))
+                derived[i] = replace(derived[i], looks=derive_looks(extractor, images))
         return [(i, derived[i]) if i in derived else None for i in ids]
 
     ids = photo_ids()

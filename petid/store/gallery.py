@@ -279,9 +279,6 @@ class Gallery:
                 return rows.stored_pet(self.database, done[-1].pet_id)
             return None
 
-    def can_unmerge(self, pet_id: str) -> bool:
-        return self.last_merged(pet_id) is not None
-
     def _with(self, query: Select[*tuple[Any, ...]], key: str) -> list[Pet]:
         found = rows.read_pets(self.database, query, key=key) if key else []
         return sorted(found, key=lambda pet: (name_key(pet.name), pet.id))

@@ -119,10 +119,10 @@ def test_rows_group_by_id_then_microchip_then_name(put):
         (",Rex,a,,Ann\n,Rex,b,,Bob", "row 3: the owner is 'Bob'"),
         ("1,Rex,a,11,\n2,Max,b,11,", "row 3: row 2 has the same microchip"),
         (",Rex,a,11,\n,Rex,b,,", "row 3: 'Rex' may or may not"),
-        (",Rex,a,,\n,Max,a,,", "row 3: row 2 gives a to another dog"),
+        (",Rex,a,,\n,Max,a,,", "row 3: row 2 gives a to another pet"),
         (",Rex,a,9.85E+14,", "row 2: a spreadsheet has turned the microchip"),
         ("1.0,Rex,a,,", "row 2: a spreadsheet has turned the id"),
-        (",,a,,", "row 2: no dog is named"),
+        (",,a,,", "row 2: no pet is named"),
         (",Rex,.,,", "row 2: the folder '.' holds no photos"),
     ],
 )

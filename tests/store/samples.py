@@ -42,7 +42,7 @@ def contents(gallery):
         ids = [member[0] for member in gallery.derived.members()]
         return {
             "dogs": [
-                (dog, gallery.photos(dog.id), gallery.history(dog.id), gallery.can_unmerge(dog.id))
+                (dog, gallery.photos(dog.id), gallery.history(dog.id), gallery.last_merged(dog.id))
                 for dog in gallery.dogs()
             ],
             "images": [(gallery.picture(i), gallery.crop(i)) for i in ids],

@@ -35,7 +35,7 @@ def state(gallery):
         dog.id: (
             {key: dog.details.get(key, getattr(dog, key, "")) for key in KEYS},
             {stored.source.removesuffix(".jpg") for stored in gallery.photos(dog.id)},
-            gallery.can_unmerge(dog.id),
+            bool(gallery.last_merged(dog.id)),
         )
         for dog in gallery.dogs()
     }

@@ -19,7 +19,7 @@ def test_a_merge_loses_no_field_and_can_be_undone(gallery):
     assert (merged.record, merged.photos) == (Record("Bella", "001", "Ann", notes), 3)
     assert gallery.dogs() == [merged]
     assert set(history) < set(gallery.history(keep.id))
-    assert gallery.can_unmerge(keep.id)
+    assert gallery.last_merged(keep.id)
     with pytest.raises(GalleryError, match=f"merged into {keep.id}"):
         gallery.find(other.id)
 
@@ -28,7 +28,7 @@ def test_a_merge_loses_no_field_and_can_be_undone(gallery):
     assert gallery.photos(other.id) == photos
     assert gallery.history(other.id)[:-2] == history
     assert [event.action for event in gallery.history(keep.id)[-2:]] == ["merged", "unmerged"]
-    assert not gallery.can_unmerge(keep.id)
+    assert not gallery.last_merged(keep.id)
 
 
 def test_changes_made_after_a_merge_outlast_its_undoing(gallery):

@@ -158,7 +158,7 @@ class _Layout:
         if not (fields["name"] or fields["ref"]):
             fields["name"] = ref  # no ref, but "None" may be all that a dog is called
         if not (fields["name"] or fields["ref"] or fields["microchip"]):
-            raise row.error("no dog is named; fill in its name, its ID or its microchip")
+            raise row.error("no pet is named; fill in its name, its ID or its microchip")
         # A status such as Adopted, or a date such as 01/02/2024, is kept as it is written.
         unread = [column for column in (_STATUS, _DATE) if not fields[_FIELD_OF[column]]]
         for column in (each for each in unread if row[each] and each not in self.notices):
@@ -221,13 +221,13 @@ def _grouped(lines: Sequence[_Line]) -> list[list[_Line]]:
             number, other = first.setdefault(("name", plain_text(name)), (row.number, pet))
             if other != pet and "name" in (pet[0], other[0]):
                 raise row.error(
-                    f"{name!r} may or may not be the dog of row {number}; "
+                    f"{name!r} may or may not be the pet of row {number}; "
                     "fill in the id or the microchip on both rows"
                 )
         for path in entry.photos:
             number, other = first.setdefault(path, (row.number, pet))
             if other != pet:
-                raise row.error(f"row {number} gives {path.name} to another dog; delete one")
+                raise row.error(f"row {number} gives {path.name} to another pet; delete one")
         pets[pet].append((row, entry))
     return list(pets.values())
 
@@ -261,7 +261,7 @@ def _agreed(lines: Sequence[_Line], key: str, plain: Callable[[str], str]) -> st
     for row, text in given[1:]:
         if plain(text) != plain(value):
             raise row.error(
-                f"the {key} is {text!r}, but {value!r} for the same dog in row {first.number}; "
-                "correct one, or give each dog its own id"
+                f"the {key} is {text!r}, but {value!r} for the same pet in row {first.number}; "
+                "correct one, or give each pet its own id"
             )
     return value
