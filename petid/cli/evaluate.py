@@ -22,17 +22,20 @@ def _protocol(
     task: str, data: Path | None, gallery: Path | str | None, queries: Path | None, cropped: bool
 ) -> Callable[..., Evaluation]:
     """What measures one model, given it and the progress callback."""
+    searches = task in ("nose", "looks")
     if data and not (gallery or queries):
         gallery, queries = data / "gallery", data / "queries"
-        if task != "nose" or not (Path(gallery).is_dir() and queries.is_dir()):
+        if not searches or not (Path(gallery).is_dir() and queries.is_dir()):
             return partial(getattr(petid, f"evaluate_{task}"), data)
-    elif data or task != "nose" or not (gallery and queries):
-        raise InputError("give --data or, for nose alone, both --gallery and --queries")
-    return partial(petid.evaluate_gallery, gallery, queries, cropped=cropped)
+    elif data or not searches or not (gallery and queries):
+        raise InputError("give --data or, for nose and looks, both --gallery and --queries")
+    return partial(petid.evaluate_gallery, gallery, queries, cropped=cropped, trait=task)
 
 
 def evaluate(
-    task: Annotated[Literal["catdog", "nose", "locator"], Argument(help="What the model does.")],
+    task: Annotated[
+        Literal["catdog", "nose", "looks", "locator"], Argument(help="What the model does.")
+    ],
     data: Annotated[
         Path | None, Option(metavar="PATH", help="Labelled photos that it was not trained on.")
     ] = None,
@@ -41,10 +44,10 @@ def evaluate(
         Option(metavar="M", help="A model's folder, or 'bundled'. Repeat it to compare models."),
     ] = None,
     gallery: Annotated[
-        str | None, Option(metavar="PATH", help="A folder of dogs to enrol, or a gallery.")
+        str | None, Option(metavar="PATH", help="A folder of pets to enrol, or a gallery.")
     ] = None,
     queries: Annotated[
-        Path | None, Option(metavar="DIR", help="Photos to match against it: a folder a dog.")
+        Path | None, Option(metavar="DIR", help="Photos to match against it: a folder a pet.")
     ] = None,
     cropped: Cropped = False,
     report: Report = None,
@@ -57,6 +60,7 @@ def evaluate(
     \b
     Example:
       petid evaluate catdog --data val/ --report val.html
+      petid evaluate looks --data pets/
       petid evaluate nose --gallery dogs/ --queries later/ --model bundled --model weights/nose
     """
     from petid.reports import figures

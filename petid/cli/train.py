@@ -233,3 +233,43 @@ def locator(
         data, out=out, backbone=backbone, epochs=epochs,
         seed=seed, device=device, resume=resume, from_scratch=from_scratch, terms=terms,
     )  # fmt: skip
+
+
+@app.command(cls=Command)
+def looks(
+    context: Context,
+    data: Data = None,
+    recipe: Annotated[
+        Literal["best", "parts"],
+        Option(help="parts trains the finder of pets, on images/ with their maps in parts/."),
+    ] = "best",
+    unlabelled: Annotated[
+        list[Path] | None,
+        Option(metavar="PATH", help="More photos, each of another pet; repeatable."),
+    ] = None,
+    out: Out = None,
+    backbone: Backbone = None,
+    epochs: Epochs = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    resume: Resume = False,
+    from_scratch: Annotated[
+        bool, Option("--from-scratch", help="Start from the backbone, not the bundled model.")
+    ] = False,
+    terms: Terms = "",
+) -> None:
+    """Train a model that finds a pet by its looks.
+
+    Everyday photos lie in a folder for each cat or dog, or are named like Bella_1.jpg. Without
+    --data it looks in data/looks/.
+
+    \b
+    Example:
+      petid train looks --data pets/ --unlabelled more/
+    """
+    data = _existing(data or Path("data/looks"))
+    _train(
+        context, partial(petid.train_looks, unlabelled=unlabelled or ()), data,
+        recipe=recipe, out=out, backbone=backbone, epochs=epochs,
+        seed=seed, device=device, resume=resume, from_scratch=from_scratch, terms=terms,
+    )  # fmt: skip

@@ -12,7 +12,15 @@ from petid.datasets.splits import Survey
 from petid.datasets.splits import survey as take_survey
 from petid.errors import InputError
 from petid.evaluation import metrics
-from petid.evaluation.result import MOST_MISTAKES, Curve, Evaluation, Figure, Mistake, shares
+from petid.evaluation.result import (
+    MOST_MISTAKES,
+    Curve,
+    Evaluation,
+    Figure,
+    Mistake,
+    cmc_curve,
+    shares,
+)
 from petid.evaluation.tracks import (
     Searched,
     Track,
@@ -32,7 +40,6 @@ from petid.parallel import map_chunks, map_each
 from petid.progress import Progress, silent
 from petid.traits.nose.describe import Describer, Print
 
-_CMC_DEPTH = 20
 _SMALL_GALLERY = 40
 _MOST_IMPOSTORS = 20_000  # pairs in each bootstrap round
 
@@ -149,7 +156,7 @@ def summarise(survey: Survey, tracks: Mapping[str, Searched], model: Model) -> E
         known = found.right >= 0
         places = metrics.ranks(found.scores[known], found.right[known])
         firsts.extend(places == 1)
-        cmc[name] = (np.arange(1, _CMC_DEPTH + 1), metrics.cmc(places, _CMC_DEPTH))
+        cmc[name] = places
         false, true = metrics.roc(found.scores[found.own], found.scores[~found.own])
         steps = np.flatnonzero((np.diff(true, prepend=0) > 0) & (false > 0))
         roc[name] = (false[steps], true[steps])
@@ -158,7 +165,7 @@ def summarise(survey: Survey, tracks: Mapping[str, Searched], model: Model) -> E
         model,
         measures | shares(rank1_both_tracks=firsts),
         [
-            Curve("CMC", "candidates shown", "share of dogs found", cmc),  # type: ignore[arg-type]
+            cmc_curve(cmc),
             Curve("ROC", "false accepts", "true accepts", roc, log_x=True),  # type: ignore[arg-type]
         ],
         _mistakes(survey, whole),

@@ -1,10 +1,11 @@
-"""Measure a nose model on a user's own gallery and queries, by `enroll` and `match` themselves."""
+"""Measure a model on a user's own gallery and queries, by `enroll` and `match` themselves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from petid.progress import Progress, silent
 from petid.registry.registry import Registry
 from petid.registry.results import Match
 
-_PHOTO, _DOG = Column(("photo",)), Column(("dog", "name"), required=False)
+_PHOTO, _DOG = Column(("photo",)), Column(("dog", "cat", "pet", "name"), required=False)
 
 
 @dataclass(frozen=True)
@@ -63,16 +64,16 @@ def _truth(queries: Path) -> dict[Path, str]:
 
 @contextmanager
 def _enrolled(
-    gallery: Path | str, model: ModelChoice, cropped: bool, progress: Progress
+    gallery: Path | str, models: Mapping[str, Any], cropped: bool, progress: Progress
 ) -> Iterator[tuple[Registry, list[str], Sequence[str]]]:
     """The registry, the dogs that ought to be in it, and what could not be enrolled."""
     if not Path(gallery).is_dir():
-        with Registry(gallery, create=False, model=model) as registry:
+        with Registry(gallery, create=False, **models) as registry:
             yield registry, [pet.name for pet in registry.gallery.pets()], ()
         return
     with (
         TemporaryDirectory(prefix="petid-") as folder,
-        Registry(Path(folder, "gallery.db"), model=model) as registry,
+        Registry(Path(folder, "gallery.db"), **models) as registry,
     ):
         problems = registry.enroll_from(gallery, cropped=cropped, progress=progress).problems
         yield registry, [photo.dog for photo in read_noses(Path(gallery))], problems
@@ -101,23 +102,29 @@ def evaluate_gallery(
     progress: Progress = silent,
     *,
     cropped: bool = False,
+    trait: str = "nose",
 ) -> Evaluation:
-    """`gallery` is a folder of dogs, or a gallery. A query that gets no answer is a miss."""
+    """`gallery` is a folder of pets, or a gallery, and `model` one for the `trait`, "nose" or
+    "looks". A query that gets no answer is a miss.
+    """
+    if trait not in ("nose", "looks"):
+        raise InputError(f"the trait is nose or looks, not {trait!r}")
+    models = {"looks" if trait == "looks" else "model": model}
     truth = _truth(Path(queries))
-    with _enrolled(gallery, model, cropped, progress) as (registry, dogs, problems):
+    with _enrolled(gallery, models, cropped, progress) as (registry, dogs, problems):
         enrolled = set(map(str.casefold, dogs))
         if not enrolled & set(map(str.casefold, truth.values())):
-            raise InputError(f"no dog of {queries} is in the gallery; give them the same names")
+            raise InputError(f"no pet of {queries} is in the gallery; give them the same names")
         matches = registry.match(list(truth), cropped=cropped, progress=progress)
         answers = [
             _Answer.of(photo, dog, match, enrolled)
             for (photo, dog), match in zip(truth.items(), matches, strict=True)
         ]
-        used = registry.model
+        used = registry.looks_model if trait == "looks" else registry.model
     known = [each for each in answers if each.enrolled]
     strangers = [each for each in answers if not each.enrolled]
     notes = [
-        f"Enrolled dogs: {len(enrolled)}; queries of them: {len(known)}; "
+        f"Enrolled pets: {len(enrolled)}; queries of them: {len(known)}; "
         f"of strangers: {len(strangers)}",
         *problems,
     ]

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from petid.evaluation.metrics import wilson_interval
+from petid.evaluation.metrics import cmc, wilson_interval
 from petid.models.folder import Model
 
 MOST_MISTAKES = 12
+_CMC_DEPTH = 20
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,13 @@ class Curve:
     y_label: str
     lines: dict[str, tuple[ArrayLike, ArrayLike]]
     log_x: bool = False
+
+
+def cmc_curve(places: Mapping[str, NDArray]) -> Curve:
+    """A line for each set of queries, given where each one's own pet came."""
+    shown = np.arange(1, _CMC_DEPTH + 1)
+    lines = {name: (shown, cmc(each, _CMC_DEPTH)) for name, each in places.items()}
+    return Curve("CMC", "candidates shown", "share found", lines)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)

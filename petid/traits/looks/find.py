@@ -16,7 +16,7 @@ from petid.traits.looks.outline import Outline, outlines
 
 _CELLS, _MORE_CELLS = 240, 640  # of a look; the second only if the first shows no head
 _DISTANT = 0.25  # share of the photo under which a pet gets a closer look
-_LEAST_PROMINENCE = 0.12  # beside the first pet's; less is a stray paw, or a pet far behind
+_LEAST_PROMINENCE = 0.05  # beside the first pet's; less is a stray paw, or a pet far behind
 _MOST_PETS = 4
 
 

@@ -126,7 +126,7 @@ class NoseLocator:
             found += self._close_up(uncovered)
         found = self._scene(pixels, found)
         if painted and not _any_above(found, _PLAIN):  # last, as paint can look like a nose
-            found = self._scene(uncovered, found)
+            found += [seen for seen in self._scene(uncovered, []) if seen.confidence > _SURE]
         return apart(found)
 
     def find(self, small: Pixels, size: tuple[int, int], cropped: bool = False) -> list[Nose]:

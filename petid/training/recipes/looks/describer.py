@@ -1,8 +1,7 @@
 """Teach the describer which cutouts show one pet."""
 
-from collections.abc import Sequence
+from collections import OrderedDict
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import albumentations as A
 import cv2
@@ -12,63 +11,24 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from petid.errors import InputError
 from petid.matching.index import highest
-from petid.media.decode import read_photo
 from petid.models.card import NetworkSpec
-from petid.models.folder import Model
 from petid.models.networks import build_network, network_weights
+from petid.models.networks.looks import neck
 from petid.models.projection import unit
-from petid.models.runtime import make_runner
-from petid.parallel import map_chunks, map_each
 from petid.training import augment
-from petid.training.batches import reseed
+from petid.training.batches import MakeBatch, reseed
 from petid.training.loop import History, Stage, fit
 from petid.training.metric import contrastive_loss
+from petid.training.recipes.looks.cutouts import Pets
 from petid.training.row_files import RowFile
 from petid.training.run import Run
-from petid.traits.looks.describe import cutouts, on_blank
-from petid.traits.looks.find import PetFinder
+from petid.traits.looks.describe import on_blank
 
 _GROUPS, _GROUP, _EACH = 8, 8, 4  # a batch: groups of lookalikes; pets in one; views of a pet
+_RANK, _WIDTH = 8, 256  # of the adapters; of the neck
+_TUNING_DEVICES = ("cuda", "mps")
 _NEIGHBOURS = 40  # from which a group is drawn
-
-
-@dataclass(frozen=True)
-class Pets:
-    cutouts: RowFile  # for each photo, as `cutouts` gives them
-    photos_of: list[list[int]]  # only those that show one pet
-
-    def features(self, spec: NetworkSpec, weights: dict[str, NDArray], run: Run) -> NDArray:
-        """Photos × views × features."""
-        runner = make_runner(spec, weights, run.options.device)
-
-        def work(rows: Sequence[int]) -> list[NDArray]:
-            views = on_blank(self.cutouts.rows[list(rows)])
-            return list(runner(np.concatenate(views)).reshape(*views.shape[:2], -1))
-
-        rows = range(len(self.cutouts.rows))
-        return np.stack(list(map_chunks(work, rows, "Reading looks", run.options.progress)))
-
-
-def cut_out(pets: Sequence[Sequence[Path]], model: Model, size: int, run: Run) -> Pets:
-    finder, paths = PetFinder(model), [path for photos in pets for path in photos]
-
-    def read(path: Path) -> tuple[NDArray]:
-        found = finder.outlines(pixels := read_photo(path, at_least=4 * size))
-        blank = np.zeros((2, size, size, 4), np.uint8)
-        return (cutouts(pixels, found[0], size) if len(found) == 1 else blank,)
-
-    rows = map_each(read, paths, "Cutting pets out", run.options.progress)
-    [views] = RowFile.fill(("looks", paths, size), len(paths), rows, run)
-    ends = np.cumsum([len(photos) for photos in pets])
-    shown = [
-        [row for row in range(end - len(photos), end) if views.rows[row].any()]
-        for photos, end in zip(pets, ends.tolist(), strict=True)
-    ]
-    if sum(len(rows) > 1 for rows in shown) < 2:
-        raise InputError("fewer than 2 pets to train on show alone in 2 photos; add photos")
-    return Pets(views, [rows for rows in shown if rows])
 
 
 @dataclass(frozen=True)
@@ -127,6 +87,16 @@ class _Views:
         return np.stack(list(map(on_blank, batch))), pets
 
 
+@dataclass(frozen=True)
+class _Features:
+    features: NDArray
+    choose: Lookalikes
+
+    def __call__(self, number: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
+        photos, views, pets = self.choose(rng)
+        return self.features[photos, views], pets
+
+
 class _Contrast(nn.Module):
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
@@ -140,17 +110,27 @@ class _Contrast(nn.Module):
 
 def fit_describer(
     pets: Pets, spec: NetworkSpec, start: dict[str, NDArray], run: Run
-) -> tuple[dict[str, NDArray], History]:
-    """`start` holds the adapters to begin from, if any."""
-    pooled = replace(spec, options={**spec.options, "width": 0} if start else {})
-    choose = Lookalikes.among(pets.photos_of, pets.features(pooled, start, run))
-    network = build_network(spec)
+) -> tuple[NetworkSpec, dict[str, NDArray], History]:
+    """From the weights in `start`, if any. A GPU trains adapters and neck; a CPU the neck alone."""
+    adapters = {name: array for name, array in start.items() if not name.startswith("neck.")}
+    before_neck = replace(spec, options={"rank": spec.options["rank"]} if adapters else {})
+    features = pets.features(before_neck, adapters, run)
+    choose = Lookalikes.among(pets.photos_of, features)
+    batches: MakeBatch
+    if run.device.type in _TUNING_DEVICES:
+        spec = replace(spec, options={"rank": _RANK, "width": _WIDTH})
+        network: nn.Module = build_network(spec)
+        batches = _Views(pets.cutouts, choose, augment.coat_views(spec.size))
+    else:
+        spec = replace(spec, options=before_neck.options | {"width": _WIDTH})
+        network = nn.Sequential(OrderedDict(neck=neck(features.shape[2], _WIDTH)))
+        batches = _Features(features, choose)
     network.load_state_dict({name: torch.tensor(array) for name, array in start.items()}, False)
     photos = sum(map(len, pets.photos_of))
     stage = Stage(
         "looks",
         _Contrast(network),
-        _Views(pets.cutouts, choose, augment.coat_views(spec.size)),
+        batches,
         data=f"{photos} photos of {len(pets.photos_of)} pets",
         epochs=run.options.epochs or 6,
         batches_per_epoch=-(-2 * photos // (_GROUPS * _GROUP * _EACH)),
@@ -159,4 +139,5 @@ def fit_describer(
     )
     history = fit(stage, run)
     frozen = {name for name, value in network.named_parameters() if not value.requires_grad}
-    return {k: v for k, v in network_weights(network).items() if k not in frozen}, history
+    learnt = {name: array for name, array in network_weights(network).items() if name not in frozen}
+    return spec, adapters | learnt, history
