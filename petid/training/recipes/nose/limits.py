@@ -26,7 +26,7 @@ _PAIR_RATE = 0.4 * FALSE_MATCH_RATE  # a pair has no crowd to show what is commo
 _LEAST_LIMIT = 3.0  # well above what looks alone can score, for littermates' sake
 _TRUE_PAIRS_RULED_OUT = 0.035  # on the hard track
 _FEW_RULED_OUT = 0.01  # of the enrolled dogs of a small gallery
-_STRANGERS_RULED_OUT = 0.32  # in the whole gallery; more would rule out too many enrolled dogs
+_STRANGERS_RULED_OUT = 0.30  # in the whole gallery; more would rule out too many enrolled dogs
 _STRANGER_PAIRS_QUESTIONED = 0.87
 
 
