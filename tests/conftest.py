@@ -105,8 +105,8 @@ def quick_looks_model():
 
     bundled = petid.open_model("looks", "bundled")
     parts = bundled.card.networks["parts"]
-    networks = {"parts": parts, "looks": NetworkSpec("looks", 84, parts.backbone)}
-    card = replace(bundled.card, networks=networks, thresholds={"alike": 0.8})
+    networks = {"parts": parts, "looks": NetworkSpec("pooled", 84, parts.backbone)}
+    card = replace(bundled.card, networks=networks, thresholds={"alike": 0.8, "possible": 0.8})
     return Model(card, grouped("parts", bundled.weights("parts")))
 
 

@@ -12,6 +12,16 @@ WIDTH = 1024
 _BETWEEN_DOGS = 0.03  # weight of the spread among dogs, which is whitened a little too
 
 
+def class_means(rows: Vectors, pets: Sequence[object] | NDArray) -> Vectors:
+    """For each row, the mean of its pet's rows."""
+    _, numbers = np.unique(np.asarray(pets), return_inverse=True)
+    means = np.zeros((numbers.max() + 1, rows.shape[1]), np.float32)
+    for row, number in zip(rows, numbers, strict=True):
+        means[number] += row
+    means /= np.bincount(numbers)[:, None]
+    return means[numbers]
+
+
 def _axes(rows: Vectors, most: int) -> tuple[Vectors, Vectors]:
     """The main directions of `rows` (as columns), and the sum of squares along each."""
     few = len(rows) < rows.shape[1]  # then the small Gram matrix has the same eigenvalues
@@ -40,12 +50,8 @@ class WithinClassWhitening:
         # With few photos a feature's own spread is mostly chance, so it leans on the average.
         spread += (0.3 + 10 / len(features)) * np.median(spread) + 1e-6
         rows = (features - mean) / spread
-        _, dog = np.unique(np.asarray(dogs), return_inverse=True)
-        centres = np.zeros((dog.max() + 1, rows.shape[1]), np.float32)
-        for row, number in zip(rows, dog, strict=True):
-            centres[number] += row
-        centres /= np.bincount(dog)[:, None]
-        directions, squares = _axes(rows - np.float32(1 - _BETWEEN_DOGS**0.5) * centres[dog], most)
+        differences = rows - np.float32(1 - _BETWEEN_DOGS**0.5) * class_means(rows, dogs)
+        directions, squares = _axes(differences, most)
         floor = shrinkage * squares.sum() / rows.shape[1]
         return cls(mean, spread, directions, np.sqrt(floor / (squares + floor)) - 1)
 

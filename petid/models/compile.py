@@ -12,6 +12,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 from numpy.typing import NDArray
 from onnxruntime.quantization import quantize_dynamic
@@ -37,8 +38,8 @@ def agrees(graph: Path, probes: NDArray[np.uint8], expected: NDArray[np.float32]
     return bool(np.all((actual * wanted).sum(1) >= _LEAST_COSINE * lengths))
 
 
-def _spikiest_layers(network: Network, probes: NDArray[np.uint8]) -> list[str]:
-    """By their nodes' names. One huge input, as DINOv2-B has, rounds all the others to zero."""
+def _spikiest_nodes(graph: Path, network: Network, probes: NDArray[np.uint8]) -> list[str]:
+    """One huge input, as DINOv2-B has, rounds all the others to zero."""
     peaks: dict[str, float] = {}
 
     def note(name: str, _: nn.Module, inputs: tuple[Tensor]) -> None:
@@ -50,7 +51,9 @@ def _spikiest_layers(network: Network, probes: NDArray[np.uint8]) -> list[str]:
     with torch.no_grad():
         network(torch.from_numpy(probes))
     worst = sorted(peaks, key=lambda name: -peaks[name])[:_SPARED]
-    return [re.sub(r"\.(?!\d)", "/", name).removeprefix("backbone") + "/MatMul" for name in worst]
+    # backbone.blocks.8.mlp.fc2 is exported as …/blocks.8/mlp/fc2/MatMul
+    ends = tuple(re.sub(r"\.(?!\d)", "/", n).removeprefix("backbone") + "/MatMul" for n in worst)
+    return [node.name for node in onnx.load(graph).graph.node if node.name.endswith(ends)]
 
 
 def _in_8_bits(
@@ -65,7 +68,7 @@ def _in_8_bits(
             op_types_to_quantize=["MatMul"],
             per_channel=True,
             reduce_range=True,  # 7-bit weights: a CPU without VNNI overflows on 8-bit products
-            nodes_to_exclude=_spikiest_layers(network, probes) if spare else [],
+            nodes_to_exclude=_spikiest_nodes(exact, network, probes) if spare else [],
         )
         logging.disable(logging.NOTSET)
         yield reduced

@@ -1,5 +1,6 @@
 """From features to vectors of unit length, which are compared by their cosine."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,5 +20,12 @@ class Projection:
     mean: Vectors
     matrix: Vectors
 
+    @classmethod
+    def of(cls, arrays: Mapping[str, NDArray]) -> Projection:
+        return cls(**{name: array.astype(np.float32) for name, array in arrays.items()})
+
+    def unscaled(self, features: NDArray) -> Vectors:
+        return (np.asarray(features, np.float32) - self.mean) @ self.matrix
+
     def __call__(self, features: NDArray) -> Vectors:
-        return unit((np.asarray(features, np.float32) - self.mean) @ self.matrix)
+        return unit(self.unscaled(features))

@@ -58,15 +58,21 @@ class LooksCache:
         self._features.update(zip(new, stored_looks(self._gallery, new), strict=True))
         members = {kind: [row[:2] for row in boxed if row[2] == kind] for kind in SPECIES}
         self._enrolled = {
-            kind: self._enrolled[kind] if rows == self._members.get(kind) else self._index(rows)
+            kind: self._enrolled[kind]
+            if rows == self._members.get(kind)
+            else self._index(kind, rows)
             for kind, rows in members.items()
             if rows
         }
         self._members = members
 
-    def _index(self, members: _Members) -> EnrolledLooks:
+    def _index(self, kind: str, members: _Members) -> EnrolledLooks:
         numbers: dict[str, int] = {}
         pets = np.array([numbers.setdefault(pet_id, len(numbers)) for _, pet_id in members])
         features = np.stack([self._features[photo_id] for photo_id, _ in members])
         photo_ids = np.array([photo_id for photo_id, _ in members])
-        return EnrolledLooks(photo_ids, list(numbers), numbers, LooksIndex(features, pets))
+        before = self._members.get(kind)
+        earlier = (
+            self._enrolled[kind].index if before and members[: len(before)] == before else None
+        )
+        return EnrolledLooks(photo_ids, list(numbers), numbers, LooksIndex(features, pets, earlier))

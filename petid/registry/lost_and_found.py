@@ -63,7 +63,7 @@ def _by_looks(
     sides = [[pet for pet in side if pet.id in among.numbers] for side in (lost, found)]
     rows, columns = (np.array([among.numbers[pet.id] for pet in side], int) for side in sides)
     scores = (among.index.between(rows, columns) + among.index.between(columns, rows).T) / 2
-    for row, column in np.argwhere(scores >= context.looks_thresholds.alike):
+    for row, column in np.argwhere(scores >= context.looks_thresholds.possible):
         yield _pair(sides[0][row], sides[1][column], scores[row, column], "looks", (0, 0))
 
 

@@ -56,26 +56,6 @@ def nose_views(size: int) -> A.Compose:
     )
 
 
-def coat_views(size: int) -> A.Compose:
-    """Other poses and uneven light, for a cutout and its mask."""
-    return A.Compose(
-        [
-            A.Affine(
-                scale=(0.8, 1.5),
-                translate_percent=(-0.1, 0.1),
-                rotate=(-25, 25),
-                shear=(-14, 14),
-                keep_ratio=False,
-                mask_interpolation=cv2.INTER_LINEAR,
-                p=0.9,
-            ),
-            A.GridDistortion(4, 0.35, mask_interpolation=cv2.INTER_LINEAR, p=0.4),
-            A.Illumination("linear", (0.05, 0.2), p=0.4),
-            *cameras(size).transforms,
-        ]
-    )
-
-
 def published_nose_views(size: int) -> A.Compose:
     return A.Compose([A.ColorJitter(p=1), A.HorizontalFlip()])
 

@@ -23,7 +23,6 @@ KINDS: dict[str, Callable[[NetworkSpec, bool], Network]] = {
     "patches": locator.Patches,
     "locator": locator.Locator,
     "parts": looks.PartsNet,
-    "looks": looks.LooksNet,
 }
 
 
@@ -36,7 +35,6 @@ def load_network(spec: NetworkSpec, weights: Mapping[str, NDArray]) -> Network:
     network = build_network(spec, pretrained=not spec.trained)
     state = {name: torch.tensor(array) for name, array in weights.items()}
     network.load_state_dict(state, strict=spec.trained)
-    network.fold()
     return network.eval()
 
 

@@ -20,9 +20,6 @@ class Network(nn.Module):
     any_size = False  # whether one compiled graph may take inputs of other sizes
     bears_8_bits = False  # whether the noise of a quantised transformer is harmless to it
 
-    def fold(self) -> None:
-        """Merge what is kept apart only for training and storing."""
-
 
 class Scale(nn.Module):
     """Bytes to the floats a backbone was trained on. The permutation leaves them channels-last."""

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from petid.media.decode import Pixels, resize, shrink
 from petid.models.folder import Model
-from petid.models.projection import unit
+from petid.models.projection import Projection
 from petid.traits.boxes import Box, cut
 from petid.traits.looks.outline import Outline
 
-_METHOD = 1  # raise it when the code here makes other features, so that photos are described anew
+_METHOD = 2  # raise it when the code here makes other features, so that photos are described anew
+_SHARES = np.array([0.6, 0.4], np.float32)  # of the head, and of the whole pet
 _BLANK = np.array([124, 116, 104], np.float32)  # which the backbones read as zero
 
 
@@ -43,12 +44,25 @@ def on_blank(cutout: NDArray[np.uint8]) -> Pixels:
 class LooksDescriber:
     def __init__(self, model: Model) -> None:
         self.model = model
+        arrays = model.weights("projection")
+        self.projection = Projection.of(arrays) if arrays else None
 
     @cached_property
     def fingerprint(self) -> str:
         made_by = repr([_METHOD, self.model.feature_fingerprint])
         return hashlib.sha256(made_by.encode()).hexdigest()[:16]
 
+    def run(self, views: NDArray[np.uint8]) -> NDArray[np.float32]:
+        return self.model.runner("looks")(views)[:, :-1]  # the last column is no feature
+
+    def views(self, pixels: Pixels, outline: Outline) -> NDArray[np.float32]:
+        """The backbone's features of the head, and of the whole pet."""
+        views = on_blank(cutouts(pixels, outline, self.model.card.networks["looks"].size))
+        return self.run(views) if outline.head else self.run(views[:1]).repeat(2, 0)
+
     def describe(self, pixels: Pixels, outline: Outline) -> NDArray[np.float16]:
-        views = cutouts(pixels, outline, self.model.card.networks["looks"].size)
-        return unit(unit(self.model.runner("looks")(on_blank(views))).ravel()).astype(np.float16)
+        """Not of unit length: one pet's photos vary by about 1 in each direction."""
+        features = _SHARES @ self.views(pixels, outline)
+        if self.projection:
+            features = self.projection.unscaled(features)
+        return features.astype(np.float16)

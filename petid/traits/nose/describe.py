@@ -38,7 +38,7 @@ class Describer:
         self.networks = [name for name in model.card.networks if name not in HELPERS]
         self._shares = {name: model.thresholds(Share, name).share for name in self.networks}
         self._learnt = {
-            name: Projection(**{key: array.astype(np.float32) for key, array in arrays.items()})
+            name: Projection.of(arrays)
             for name in self.networks
             if (arrays := model.weights(f"{name}.adaptation"))
         }

@@ -1,143 +1,138 @@
-"""Teach the describer which cutouts show one pet."""
+"""Learn the projection that keeps what tells pets apart, and damps pose and light."""
 
-from collections import OrderedDict
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-import albumentations as A
-import cv2
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from petid.errors import InputError
 from petid.matching.index import highest
-from petid.models.card import NetworkSpec
-from petid.models.networks import build_network, network_weights
-from petid.models.networks.looks import neck
-from petid.models.projection import unit
-from petid.training import augment
-from petid.training.batches import MakeBatch, reseed
+from petid.matching.looks import adapt_looks, inverse_root, within_pet_scatter
+from petid.media.decode import read_photo, shrink
+from petid.models.folder import Model
+from petid.models.projection import Projection, Vectors, unit
+from petid.parallel import map_each
 from petid.training.loop import History, Stage, fit
 from petid.training.metric import contrastive_loss
-from petid.training.recipes.looks.cutouts import Pets
 from petid.training.row_files import RowFile
 from petid.training.run import Run
-from petid.traits.looks.describe import on_blank
+from petid.traits.looks.describe import LooksDescriber
+from petid.traits.looks.find import PetFinder
+from petid.traits.nose.locate import SEARCHED_SIDE
 
 _GROUPS, _GROUP, _EACH = 8, 8, 4  # a batch: groups of lookalikes; pets in one; views of a pet
-_RANK, _WIDTH = 8, 256  # of the adapters; of the neck
-_TUNING_DEVICES = ("cuda", "mps")
 _NEIGHBOURS = 40  # from which a group is drawn
+_SHRINKAGE = 0.6  # of the mean variance within a pet; directions with less are hardly changed
+_ENOUGH_OF_A_SPECIES = 20  # photos, to know its mean
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A row for each photo that shows one pet."""
+
+    views: Vectors  # photos × (head, whole) × features
+    pets: NDArray[np.intp]
+    is_cat: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, pets: Sequence[Sequence[Path]], model: Model, run: Run) -> Seen:
+        finder, describer = PetFinder(model), LooksDescriber(model)
+        paths, size = (
+            [path for photos in pets for path in photos],
+            model.card.networks["looks"].size,
+        )
+        nothing = np.zeros_like(describer.run(np.zeros((2, size, size, 3), np.uint8)))
+
+        def read(path: Path) -> tuple[NDArray, NDArray]:
+            found = finder.find(picture := shrink(read_photo(path), SEARCHED_SIDE))
+            if len(found) != 1:
+                return nothing, np.array(False)
+            return describer.views(picture, found[0]), np.array(found[0].species == "cat")
+
+        rows = map_each(read, paths, "Reading looks", run.options.progress)
+        views, is_cat = (file.rows for file in RowFile.fill(paths, len(paths), rows, run))
+        alone = views.any((1, 2))
+        numbers = np.repeat(np.arange(len(pets)), list(map(len, pets)))[alone]
+        if (np.bincount(numbers) > 1).sum() < 2:
+            raise InputError("fewer than 2 pets to train on show alone in 2 photos; add photos")
+        return cls(views[alone], numbers, is_cat[alone])
+
+    @property
+    def rows(self) -> tuple[Vectors, NDArray[np.intp]]:
+        """Each view as a photo of its own: a head and its body differ as two poses do."""
+        return np.concatenate(self.views), np.repeat(self.pets, 2)
+
+
+def _whitening(seen: Seen) -> Projection:
+    """From nothing. Cats and dogs are put about one centre, so that one threshold serves both."""
+    scatter, freedom = within_pet_scatter(*seen.rows)
+    floor = _SHRINKAGE * scatter.diagonal().mean() * np.eye(len(scatter), dtype=np.float32)
+    matrix = inverse_root((scatter + floor) / freedom)
+    if min(seen.is_cat.sum(), (~seen.is_cat).sum()) < _ENOUGH_OF_A_SPECIES:
+        return Projection(seen.views.mean((0, 1)), matrix)
+    cats, dogs = (seen.views[members].mean((0, 1)) for members in (seen.is_cat, ~seen.is_cat))
+    species = unit((cats - dogs) @ matrix)
+    return Projection((cats + dogs) / 2, matrix - np.outer(matrix @ species, species))
+
+
+def _refined(start: Projection, seen: Seen) -> Projection:
+    rows, pets = seen.rows
+    return Projection(start.mean, start.matrix @ adapt_looks(start.unscaled(rows), pets).matrix)
 
 
 @dataclass(frozen=True)
 class Lookalikes:
     """Batches of pets that resemble each other: a tabby is too easily told from a poodle."""
 
-    photos_of: list[list[int]]
-    neighbours: NDArray[np.intp]  # for each pet, itself first
-    chances: NDArray[np.float64]  # of a pet's leading a group
+    views: Vectors
+    photos_of: list[NDArray[np.intp]]
+    neighbours: NDArray[np.intp]  # for each pet, the likest first
 
     @classmethod
-    def among(cls, photos_of: list[list[int]], features: NDArray) -> Lookalikes:
-        means = np.stack([features[rows].mean((0, 1)) for rows in photos_of])
-        vectors = unit(means - means.mean(0))
-        neighbours = np.stack([highest(row, _NEIGHBOURS) for row in vectors @ vectors.T])
-        # Pets with several photos lead as often as those with one, however few they are.
-        several = np.array([len(rows) > 1 for rows in photos_of])
-        chances = 1 / np.where(several, several.sum(), (~several).sum())
-        return cls(photos_of, neighbours, chances / chances.sum())
+    def among(cls, views: Vectors, pets: NDArray) -> Lookalikes:
+        photos_of = [np.flatnonzero(pets == pet) for pet in np.unique(pets)]
+        vectors = unit(np.stack([views[rows].mean((0, 1)) for rows in photos_of]))
+        neighbours = np.stack([highest(vectors @ vector, _NEIGHBOURS) for vector in vectors])
+        return cls(views, photos_of, neighbours)
 
-    def __call__(self, rng: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
-        """For each row of a batch: its photo, which of that photo's views, and its pet."""
+    def __call__(self, number: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
         chosen: list[int] = []
-        for leader in rng.choice(len(self.chances), _GROUPS, p=self.chances):
-            near = [int(leader), *rng.permutation(self.neighbours[leader, 1:]).tolist()]
-            same_kind = [pet for pet in near if self.chances[pet] == self.chances[leader]]
-            chosen += [pet for pet in dict.fromkeys(same_kind + near) if pet not in chosen][:_GROUP]
-        photos = [np.resize(rng.permutation(self.photos_of[pet]), _EACH) for pet in chosen]
-        return np.concatenate(photos), np.arange(_EACH * len(chosen)) % 2, np.repeat(chosen, _EACH)
-
-
-def _partly_hidden(alpha: NDArray[np.uint8], rng: np.random.Generator) -> NDArray[np.uint8]:
-    """Or two views of one photo would be paired by their outline."""
-    size = len(alpha)
-    centre, axes = size * rng.uniform(0.35, 0.65, 2), size * rng.uniform(0.6, 1.3, 2)
-    shape = (centre.tolist(), axes.tolist(), rng.uniform(0, 180))
-    return np.minimum(alpha, cv2.blur(cv2.ellipse(np.zeros_like(alpha), shape, 255, -1), (3, 3)))
-
-
-@dataclass(frozen=True)
-class _Views:
-    cutouts: RowFile
-    choose: Lookalikes
-    augment: A.Compose
-
-    def __call__(self, number: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
-        reseed(self.augment, rng)
-        photos, views, pets = self.choose(rng)
-        batch = self.cutouts.rows[photos, views]
-        for cutout in batch:
-            seen = self.augment(image=cutout[..., :3].copy(), mask=cutout[..., 3].copy())
-            cutout[..., :3] = seen["image"]
-            cutout[..., 3] = (
-                _partly_hidden(seen["mask"], rng) if rng.random() < 0.6 else seen["mask"]
-            )
-        return np.stack(list(map(on_blank, batch))), pets
-
-
-@dataclass(frozen=True)
-class _Features:
-    features: NDArray
-    choose: Lookalikes
-
-    def __call__(self, number: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
-        photos, views, pets = self.choose(rng)
-        return self.features[photos, views], pets
+        for leader in rng.integers(len(self.photos_of), size=_GROUPS):
+            near = rng.permutation(self.neighbours[leader]).tolist()
+            chosen += [pet for pet in near if pet not in chosen][:_GROUP]
+        photos = np.concatenate(
+            [np.resize(rng.permutation(self.photos_of[p]), _EACH) for p in chosen]
+        )
+        return self.views[photos, np.arange(len(photos)) % 2], np.repeat(chosen, _EACH)
 
 
 class _Contrast(nn.Module):
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.network = network
+        self.layer = nn.Linear(width, width, bias=False)
+        nn.init.eye_(self.layer.weight)
 
     def forward(self, views: Tensor, pets: Tensor) -> tuple[Tensor, Tensor]:
-        vectors = functional.normalize(self.network(views).float())
-        with torch.autocast(views.device.type, enabled=False):
-            return contrastive_loss(vectors, pets, scale=16)
+        return contrastive_loss(functional.normalize(self.layer(views).float()), pets, scale=16)
 
 
-def fit_describer(
-    pets: Pets, spec: NetworkSpec, start: dict[str, NDArray], run: Run
-) -> tuple[NetworkSpec, dict[str, NDArray], History]:
-    """From the weights in `start`, if any. A GPU trains adapters and neck; a CPU the neck alone."""
-    adapters = {name: array for name, array in start.items() if not name.startswith("neck.")}
-    before_neck = replace(spec, options={"rank": spec.options["rank"]} if adapters else {})
-    features = pets.features(before_neck, adapters, run)
-    choose = Lookalikes.among(pets.photos_of, features)
-    batches: MakeBatch
-    if run.device.type in _TUNING_DEVICES:
-        spec = replace(spec, options={"rank": _RANK, "width": _WIDTH})
-        network: nn.Module = build_network(spec)
-        batches = _Views(pets.cutouts, choose, augment.coat_views(spec.size))
-    else:
-        spec = replace(spec, options=before_neck.options | {"width": _WIDTH})
-        network = nn.Sequential(OrderedDict(neck=neck(features.shape[2], _WIDTH)))
-        batches = _Features(features, choose)
-    network.load_state_dict({name: torch.tensor(array) for name, array in start.items()}, False)
-    photos = sum(map(len, pets.photos_of))
+def fit_projection(seen: Seen, start: Projection | None, run: Run) -> tuple[Projection, History]:
+    """Whitened in closed form, from `start` if there is one, then tuned on the hardest pairs."""
+    whitening = _refined(start, seen) if start else _whitening(seen)
+    objective = _Contrast(whitening.matrix.shape[1])
     stage = Stage(
         "looks",
-        _Contrast(network),
-        batches,
-        data=f"{photos} photos of {len(pets.photos_of)} pets",
-        epochs=run.options.epochs or 6,
-        batches_per_epoch=-(-2 * photos // (_GROUPS * _GROUP * _EACH)),
-        learning_rate=5e-4,
-        weight_decay=0.05,
+        objective,
+        Lookalikes.among(whitening(seen.views), seen.pets),
+        data=f"{len(seen.pets)} photos of {len(set(seen.pets))} pets",
+        epochs=run.options.epochs or 20,
+        batches_per_epoch=-(-2 * len(seen.pets) // (_GROUPS * _GROUP * _EACH)),
+        learning_rate=1e-4,
     )
     history = fit(stage, run)
-    frozen = {name for name, value in network.named_parameters() if not value.requires_grad}
-    learnt = {name: array for name, array in network_weights(network).items() if name not in frozen}
-    return spec, adapters | learnt, history
+    tuning = objective.layer.weight.detach().cpu().numpy().T
+    return Projection(whitening.mean, whitening.matrix @ tuning), history

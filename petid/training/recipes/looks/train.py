@@ -1,4 +1,4 @@
-"""`train looks`: split by pet, learn, then set the threshold and measure on the held-out pets."""
+"""`train looks`: split by pet, learn, then set thresholds and measure on the held-out pets."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,19 +13,21 @@ from petid.errors import InputError
 from petid.evaluation.looks import search_by_looks, summarise
 from petid.evaluation.nose import photo_keys
 from petid.evaluation.tracks import originals_by_dog
+from petid.matching.looks import LooksThresholds
 from petid.media.find import find_photos
 from petid.models.catalog import open_model
 from petid.models.folder import Model, grouped
+from petid.models.thresholds import stored_thresholds
 from petid.training.contest import Contest, Measures
 from petid.training.intake import readable
-from petid.training.recipes.looks.cutouts import cut_out
-from petid.training.recipes.looks.describer import fit_describer
+from petid.training.recipes.looks.describer import Seen, fit_projection
 from petid.training.recipes.looks.parts import FINDER, fit_parts_head, read_marked
 from petid.training.run import Run, TrainOptions, training_run
+from petid.traits.looks.describe import LooksDescriber
 
 _MOST_HELD_OUT = 150  # pets
-_STRANGERS_ALIKE = 0.01  # share of the pairs of two pets
-_ENOUGH_PAIRS = 1000  # to see that share; with fewer, the bundled model's threshold stays
+_STRANGERS_ALIKE, _STRANGERS_POSSIBLE = 0.01, 0.1  # shares of the pairs of two pets
+_ENOUGH_PAIRS = 1000  # to see those; with fewer, the bundled model's thresholds stay
 
 
 def _with_new_finder(data: Path, bundled: Model, run: Run) -> Model:
@@ -42,7 +44,7 @@ def _with_new_finder(data: Path, bundled: Model, run: Run) -> Model:
         figures={},
         history=history,
     )
-    arrays = grouped("parts", head) | grouped("looks", bundled.weights("looks"))
+    arrays = grouped("parts", head) | grouped("projection", bundled.weights("projection"))
     examples = [(path, "") for each in marked for path in (each.photo, each.parts)]
     return run.finish(Model(card, arrays, device=run.options.device), examples=examples)
 
@@ -60,19 +62,17 @@ def _with_new_describer(data: Path, unlabelled: Sequence[Path], bundled: Model, 
     more = [path for path in given if path.resolve() not in labelled]
     singles = readable(more, Path, run)
 
-    spec, start = bundled.card.networks["looks"], bundled.weights("looks")
+    spec, start = bundled.card.networks["looks"], LooksDescriber(bundled).projection
     if options.from_scratch or options.backbone not in (None, spec.backbone):
-        spec, start = replace(spec, backbone=options.backbone or spec.backbone), {}
-    pets = cut_out(named + [[path] for path in singles], bundled, spec.size, run)
-    spec, weights, history = fit_describer(pets, spec, start, run)
-    card = replace(
-        bundled.card,
-        recipe="best",
-        networks=bundled.card.networks | {"looks": spec},
-        terms=options.terms,
-        history=history,
-    )
-    arrays = grouped("parts", bundled.weights("parts")) | grouped("looks", weights)
+        spec, start = replace(spec, backbone=options.backbone or spec.backbone), None
+    networks = bundled.card.networks | {"looks": spec}
+    card = replace(bundled.card, recipe="best", networks=networks, terms=options.terms)
+    arrays = grouped("parts", bundled.weights("parts"))
+    pets = named + [[path] for path in singles]
+    seen = Seen.of(pets, Model(card, arrays, device=options.device), run)
+    projection, history = fit_projection(seen, start, run)
+    card = replace(card, history=history)
+    arrays |= grouped("projection", {k: v.astype(np.float16) for k, v in vars(projection).items()})
     arrays |= grouped("seen", {"photos": np.unique(photo_keys(survey, kept))})
     model = Model(card, arrays, device=options.device)
     if not run.leads:
@@ -81,8 +81,9 @@ def _with_new_describer(data: Path, unlabelled: Sequence[Path], bundled: Model, 
     others = list(originals_by_dog(survey, held_out).values())
     found = search_by_looks(survey, others, model, progress)
     if len(found.strangers) >= _ENOUGH_PAIRS:
-        alike = round(float(np.quantile(found.strangers, 1 - _STRANGERS_ALIKE)), 3)
-        model = model.with_card(replace(card, thresholds={"alike": alike}))
+        limits = np.quantile(found.strangers, [1 - _STRANGERS_ALIKE, 1 - _STRANGERS_POSSIBLE])
+        thresholds = LooksThresholds(*(round(float(limit), 3) for limit in limits))
+        model = model.with_card(replace(card, thresholds=stored_thresholds(thresholds)))
     ours = summarise(survey, found, model)
     summary = (
         f"{sum(map(len, named))} photos of {len(named)} pets, and {len(singles)} unlabelled, "
