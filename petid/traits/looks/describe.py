@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from petid.media.decode import Pixels, resize, shrink
 from petid.models.folder import Model
 from petid.models.projection import Projection
-from petid.traits.boxes import Box, cut
+from petid.traits.boxes import Box, area, cut
 from petid.traits.looks.outline import Outline
 
 _METHOD = 2  # raise it when the code here makes other features, so that photos are described anew
 _SHARES = np.array([0.6, 0.4], np.float32)  # of the head, and of the whole pet
+_PORTRAIT = 0.7  # share of a pet's box from which its head stands for the whole, to save time
 _BLANK = np.array([124, 116, 104], np.float32)  # which the backbones read as zero
 
 
@@ -58,7 +59,9 @@ class LooksDescriber:
     def views(self, pixels: Pixels, outline: Outline) -> NDArray[np.float32]:
         """The backbone's features of the head, and of the whole pet."""
         views = on_blank(cutouts(pixels, outline, self.model.card.networks["looks"].size))
-        return self.run(views) if outline.head else self.run(views[:1]).repeat(2, 0)
+        if outline.head and area(outline.head) < _PORTRAIT * area(outline.box):
+            return self.run(views)
+        return self.run(views[:1]).repeat(2, 0)
 
     def describe(self, pixels: Pixels, outline: Outline) -> NDArray[np.float16]:
         """Not of unit length: one pet's photos vary by about 1 in each direction."""
