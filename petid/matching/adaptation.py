@@ -55,6 +55,12 @@ class WithinClassWhitening:
         floor = shrinkage * squares.sum() / rows.shape[1]
         return cls(mean, spread, directions, np.sqrt(floor / (squares + floor)) - 1)
 
+    @classmethod
+    def neutral(cls, width: int) -> WithinClassWhitening:
+        """For features that training has whitened already."""
+        zeros = np.zeros(width, np.float32)
+        return cls(zeros, zeros + 1, zeros[:, None], zeros[:1])
+
     def whiten(self, rows: Vectors) -> Vectors:
         return rows + ((rows @ self.directions) * self.factors) @ self.directions.T
 

@@ -28,9 +28,9 @@ def highest(values: NDArray, count: int) -> NDArray[np.intp]:
 
 
 class EmbeddingSpace:
-    """How a model's features become vectors. A trained model's are vectors already.
+    """How a model's features become vectors.
 
-    The default model has a prior, learnt from no user's dog, and adapts to each gallery on top.
+    One with a prior adapts to each gallery on top. The others' features are vectors already.
     """
 
     def __init__(self, model: Model, shrinkage: float = 1) -> None:
@@ -116,13 +116,12 @@ class Index:
         """A few dogs are no yardstick, so the model's own figures for strangers stand in, and
         give way as the gallery grows to a crowd.
         """
-        if not (self.space.adapts or self.space.thresholds.z_normalised):
+        if not self.space.adapts:
             return self.space.among_strangers(cosines)
         measured = self._z_normalised(cosines, ignored)
-        if self.dog_count >= self.space.thresholds.crowd:
+        if self.plain is None:
             return measured
-        plain = cosines if self.plain is None else self.plain @ self.space.plain(features)
-        expected = self.space.among_strangers(plain)
+        expected = self.space.among_strangers(self.plain @ self.space.plain(features))
         expected = _MOST_BY_LOOKS * np.tanh(expected / _MOST_BY_LOOKS)
         trust = max(0.0, math.log(self.dog_count / 4, self.space.thresholds.crowd / 4))
         return trust * measured + (1 - trust) * expected

@@ -19,4 +19,3 @@ class NoseThresholds:
     # Released cards lack these.
     unknown_from: float = 3.0
     clear: float = 0.25
-    z_normalised: float = 0  # 1 or 0; a model that adapts to its gallery always is

@@ -2,16 +2,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
 import petid
 from petid import TrainOptions
 from petid.errors import InputError
 from petid.media.decode import encode_jpeg, encode_png, read_photo, resize
-from petid.models.card import NetworkSpec
-from petid.models.networks import build_network
 from petid.training.recipes.looks import describer, train
-from petid.training.recipes.looks.describer import Lookalikes
+from petid.training.recipes.looks.describer import Lookalikes, Seen
 from petid.traits.looks.find import PetFinder
 
 
@@ -34,50 +31,47 @@ def pets(tmp_path_factory, samples):
     return folder
 
 
-def test_a_cpu_trains_the_neck_and_the_model_serves(pets, real_photos):
+def test_a_trained_model_is_judged_and_measured_on_other_pets(pets, real_photos, monkeypatch):
+    monkeypatch.setattr("petid.training.batches.worker_count", lambda device: 1)
     said = []
     options = TrainOptions(epochs=4, device="cpu", notify=said.append)
     model = petid.train_looks(pets, options, unlabelled=[real_photos / "chelsea.png", pets])
     assert model.folder == Path("weights/looks")
     assert "12 photos of 6 pets, and 1 unlabelled" in model.card.data
-    assert {name.partition(".")[0] for name in model.weights("looks")} == {"neck"}
-    assert model.card.history[-1]["loss"] < model.card.history[0]["loss"]
+    assert model.weights("projection")["matrix"].shape == (384, 384)
+    assert len(model.card.history) == 4
     assert model.card.outdone and "the model in use has" in said[0]
 
     evaluation = petid.evaluate_looks(pets, model)
     assert evaluation.measures["rank1"].cases == 2
     assert "6 pets" in evaluation.notes[-1]
 
-
-def test_a_gpus_recipe_stores_adapters_and_no_backbone(pets, monkeypatch):
-    monkeypatch.setattr(describer, "_TUNING_DEVICES", ("cpu",))
-    monkeypatch.setattr("petid.training.batches.worker_count", lambda device: 1)
-    weights = petid.train_looks(pets, TrainOptions(epochs=2, device="cpu")).weights("looks")
-    tuned = [name for name in weights if name.startswith("backbone.")]
-    assert {name.rpartition(".")[2] for name in tuned} == {"up", "down"}
-    assert all(weights[name].any() for name in tuned)
+    monkeypatch.setattr(train, "open_model", lambda *_: model)
+    refined = petid.train_looks(pets, TrainOptions(epochs=1, seed=1, out=Path("refined")))
+    before, after = model.weights("projection"), refined.weights("projection")
+    assert (after["mean"] == before["mean"]).all()
+    assert (after["matrix"] != before["matrix"]).any()
 
 
-def test_folding_the_adapters_changes_no_output():
-    spec = NetworkSpec("looks", 32, "test_vit", options={"rank": 2})
-    network, pixels = build_network(spec, pretrained=False).eval(), torch.rand(1, 32, 32, 3) * 255
-    with torch.no_grad():
-        frozen = network(pixels)
-        for name, parameter in network.named_parameters():
-            if name.endswith(".up"):
-                parameter.normal_()
-        tuned = network(pixels)
-        network.fold()
-        assert torch.allclose(network(pixels), tuned, atol=1e-5)
-    assert not torch.allclose(tuned, frozen, atol=1e-2)
-    assert not any(name.endswith(".up") for name in network.state_dict())
+def test_cats_and_dogs_are_put_about_one_centre_and_pose_is_damped():
+    rng, pets = np.random.default_rng(0), np.arange(200) // 2
+    is_cat, views = (
+        pets < 50,
+        rng.normal(size=(100, 1, 16))[pets] + rng.normal(0, 0.1, (200, 2, 16)),
+    )
+    views[..., 0] += 30 * is_cat[:, None]
+    views[..., 1] = rng.normal(0, 10, (200, 2))  # pose
+    vectors = describer._whitening(Seen(views, pets, is_cat))(views[:, 0])
+    cosines = vectors @ vectors.T
+    assert abs(cosines[is_cat][:, is_cat].mean()) < 0.1
+    assert np.median(cosines.diagonal(1)[::2]) > 0.85
 
 
 def test_a_batch_holds_pets_that_resemble_each_other(monkeypatch):
     monkeypatch.setattr(describer, "_NEIGHBOURS", 10)
     rng, kinds = np.random.default_rng(0), np.arange(40) % 4
     features = np.eye(4)[kinds][:, None] + rng.normal(0, 0.01, (40, 2, 4))
-    _, _, pets = Lookalikes.among([[pet] for pet in range(40)], features)(rng)
+    _, pets = Lookalikes.among(features, np.arange(40))(0, rng)
     assert len(set(pets)) == 8
     assert len(set(kinds[pets])) == 1
 

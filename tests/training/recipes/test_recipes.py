@@ -8,6 +8,7 @@ import petid
 from petid import TrainOptions
 from petid.datasets.drawn import draw_nose
 from petid.errors import InputError
+from petid.matching.index import EmbeddingSpace
 from petid.media.decode import encode_jpeg
 from petid.training.recipes.nose import occlusion, ridges
 from petid.training.recipes.nose import train as nose_training
@@ -43,6 +44,7 @@ def test_each_nose_recipe_gives_a_model_that_serves(
     assert model.folder == Path("weights", "nose" if recipe == "best" else f"nose-{recipe}")
     assert any("the model in use has" in line for line in said)
     assert "6 dogs to train" in model.card.data
+    assert EmbeddingSpace(model).adapts == (recipe == "best")
     with petid.Registry(model=model.folder) as registry:
         registry.enroll_from(noses, cropped=True)
         [match] = registry.match(noses / "dog3/0.jpg", cropped=True)

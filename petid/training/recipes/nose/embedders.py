@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from petid.atomic import replacing
-from petid.matching.adaptation import Adaptation
+from petid.matching.adaptation import Adaptation, WithinClassWhitening
 from petid.media.decode import Pixels, read_photo, resize
 from petid.models.card import NetworkSpec
 from petid.models.folder import Model, grouped
@@ -183,7 +183,11 @@ def best(noses: Noses, default: Model, run: Run) -> Learnt:
     )
     learnt = _learnt(spec, network, fit(stage, run))
     learnt.networks["layers"] = default.card.networks["layers"]
-    learnt.arrays.update(grouped("layers.adaptation", _adapted_layers(noses, describer, run)))
+    layers = _adapted_layers(noses, describer, run)
+    learnt.arrays.update(grouped("layers.adaptation", layers))
+    # A model with a prior adapts to each gallery too, without which strangers score too high.
+    prior = WithinClassWhitening.neutral(_WIDTH + layers["matrix"].shape[1])
+    learnt.arrays.update(grouped("prior", vars(prior)))
     share = _SHARE_ON_GPU if gpu else _SHARE_ON_CPU
     learnt.thresholds.update({"layers.share": round(1 - share, 2), "embedder.share": share})
     return learnt

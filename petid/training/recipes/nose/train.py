@@ -36,7 +36,7 @@ def _training_noses(survey: Survey, members: Sequence[int]) -> Noses:
 
 def _assemble(learnt: Learnt, default: Model, seen: np.ndarray, run: Run) -> Model:
     """The baselines stay as published: their scores do not count the ridges."""
-    scoring = {"z_normalised": 1} if run.options.recipe == "best" else {"ridge_weight": 0}
+    ours = run.options.recipe == "best"
     arrays = learnt.arrays | grouped("seen", {"photos": np.unique(seen)})
     for name in HELPERS:
         arrays |= grouped(name, default.weights(name))
@@ -45,7 +45,7 @@ def _assemble(learnt: Learnt, default: Model, seen: np.ndarray, run: Run) -> Mod
         run.options.recipe,
         learnt.networks | {name: default.card.networks[name] for name in HELPERS},
         learnt.labels,
-        default.card.thresholds | learnt.thresholds | scoring,
+        default.card.thresholds | learnt.thresholds | ({} if ours else {"ridge_weight": 0}),
         terms=run.options.terms,
         history=learnt.history,
     )
