@@ -1,6 +1,7 @@
 """IDs, names, refs, microchips and dates as people and spreadsheets write them."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from unicodedata import normalize
@@ -14,6 +15,7 @@ _PLACEHOLDER_NAME = re.compile(
     r"(name ?)?(unknown|unk|unnamed|un named|no ?name|nameless|not (named|known)|stray|found"
     r"|tb[acd]|n a)( (dog|cat|pet|puppy|kitten|name|stray))?|dog|cat|puppy|kitten|"
 )
+_YEAR_LAST = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-]\d{4}")
 _NO_REF = {"", "n/a", "none", "unknown", "tbd", "-", "--", "?"}
 
 
@@ -45,13 +47,20 @@ def ref_key(ref: str) -> str:
     return "" if (key := plain_text(ref)) in _NO_REF else key
 
 
-def iso_date(text: str) -> str:
-    """The day, if the year comes first or the month is named; "" for such as 01/02/2024."""
+def date_order(column: Iterable[str]) -> str:
+    """How its dates such as 01/02/2024 are read, if one such as 31/01/2024 shows it; else ""."""
+    dates = [found.groups() for text in column if (found := _YEAR_LAST.fullmatch(text))]
+    day_first, month_first = (any(int(parts[at]) > 12 for parts in dates) for at in (0, 1))
+    return "" if day_first == month_first else "%d %m %Y" if day_first else "%m %d %Y"
+
+
+def iso_date(text: str, order: str = "") -> str:
+    """The day, if the year comes first, the month is named or a `date_order` is known; else ""."""
     if not (text := text.strip()):
         return ""
     with suppress(ValueError):
         return datetime.fromisoformat(text.replace("/", "-")).date().isoformat()
-    for form in ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"):
+    for form in ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", *filter(None, [order])):
         with suppress(ValueError):
             return datetime.strptime(re.sub(r"\W+", " ", text), form).date().isoformat()
     return ""

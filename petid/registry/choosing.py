@@ -108,4 +108,6 @@ class InView:
             sentence = "{count} other pets in view: took the dog whose nose shows"
             return (Reason("one_of_several", sentence, count=count),)
         sentence = "{count} pets in view: say which of them it is, or photograph one at a time"
+        if self.ground == "hint":
+            sentence = "{count} pets in view, and none of that number: choose from 1 to {count}"
         return (Reason("several_pets", sentence, count=count),)

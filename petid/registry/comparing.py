@@ -49,7 +49,8 @@ def _batch_gains(
 
 
 def _faults(capture: Capture, space: EmbeddingSpace) -> tuple[Reason, ...]:
-    faults = (_CAT,) if capture.species == "cat" else capture.nose_advice
+    seen = {capture.species} - {""} or {each.species for each in capture.in_view.sightings}
+    faults = (_CAT,) if seen == {"cat"} else capture.nose_advice
     return tuple(dict.fromkeys((*capture.in_view.remarks, *faults, *discord(space, capture))))
 
 

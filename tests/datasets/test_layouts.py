@@ -131,6 +131,17 @@ def test_doubtful_rows_are_named(put, rows, message):
         read_enrolments(*put("dogs.csv", text=f"id,name,photo,microchip,owner\n{rows}"))
 
 
+@pytest.mark.parametrize(
+    ("other", "day"),
+    [("31.01.2026", "2026-03-04"), ("1/31/2026", "2026-04-03"), ("01/02/2026", None)],
+)
+def test_a_column_shows_the_order_of_its_dates(put, other, day):
+    text = f"name,species,status date\nAda,Cat.,04/03/2026\nBo,K-9,{other}\n"
+    ada, bo = read_enrolments(*put("pets.csv", text=text)).pets
+    assert ada.fields.get("status_date") == day
+    assert (ada.fields["species"], bo.fields["species"]) == ("cat", "dog")
+
+
 @pytest.mark.parametrize("name", ["=Rex", "2.0", "'t Hondje"])
 def test_a_table_written_by_petid_reads_back(put, name):
     row = ["007", name, "-a.jpg", "085112345678901", "+44 20 7946", "@vet\nsaid 'ok' "]

@@ -224,7 +224,8 @@ def test_several_pets_are_all_searched_until_one_is_picked(shelter, enrolled, se
     assert all(each.resembles for each in match.candidates)
     second = ask(shelter, both, which=2)
     assert (names(second), codes(second)) == (["tabby", "ginger"], ["by_looks"])
-    assert ask(shelter, both, which=3).verdict == "retake"
+    third = ask(shelter, both, which=3)
+    assert third.verdict == "retake" and "from 1 to 2" in third.reason
 
 
 def test_the_wrong_one_of_two_pets_is_never_stored_silently(shelter, seen, album):
@@ -266,9 +267,11 @@ def test_copies_are_found_in_searches_claims_and_the_audit(shelter, enrolled, se
     assert (findings[0].dogs, shelter.audit()) == ((), [])
 
 
-def test_verify_cannot_settle_a_cat(seen, quick_nose_model):
+def test_verify_cannot_settle_a_cat(seen, album, quick_nose_model):
     comparison = verify(seen("tabby"), seen("tabby", 1), model=quick_nose_model)
     assert (comparison.verdict, set(codes(comparison))) == ("inconclusive", {"cat"})
+    two = verify(seen(album.together("ginger", "tabby")), seen("tabby"), model=quick_nose_model)
+    assert set(codes(two)) == {"several_pets", "cat"}
 
 
 def test_an_archive_keeps_the_chosen_pet(shelter, seen, album, quick_nose_model):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from petid.datasets.identifiers import (
     PET_ID,
+    date_order,
     is_placeholder,
     iso_date,
     microchip_key,
@@ -121,6 +122,7 @@ class _Layout:
     def __init__(self, rows: Sequence[Row], resolver: PhotoResolver) -> None:
         self._resolver, self._headings = resolver, rows[0].headings
         self.notices: dict[Column, Reason] = {}
+        self._date_order = date_order(row[_DATE] for row in rows)
         self._is_own_list = "enrolled" in rows[0].others and bool(PET_ID.fullmatch(rows[0][_ID]))
         # One policy may cover several pets, so it is the ref only where nothing else can be.
         refs = (_REF,) if self._is_own_list else (_REF, _ID, _POLICY)
@@ -150,9 +152,9 @@ class _Layout:
             "microchip": chip if microchip_key(chip) else "",
             "owner": row[_OWNER],
             "notes": row[_NOTES],
-            "species": _SPECIES_OF.get(plain_text(row[_SPECIES]), row[_SPECIES]),
+            "species": _SPECIES_OF.get(plain_heading(row[_SPECIES]), row[_SPECIES]),
             "status": status if (status := plain_heading(row[_STATUS])) in _STATUSES else "",
-            "status_date": iso_date(row[_DATE]),
+            "status_date": iso_date(row[_DATE], self._date_order),
             "status_place": row[_PLACE],
         }
         if not (fields["name"] or fields["ref"]):
