@@ -27,7 +27,6 @@ from petid.cli import (
     verify,
 )
 from petid.cli.device import RunsNetworks
-from petid.cli.json_option import Command
 from petid.cli.messages import printable
 from petid.cli.wording import WORDING
 from petid.errors import PetidError
@@ -106,11 +105,6 @@ for command in (
     *(embed.embed, evaluate.evaluate, demo.demo, ui.ui, serve.serve),
 ):
     app.command(cls=RunsNetworks)(command)
-for entry in (each for group in (gallery, claim, user) for each in group.app.registered_commands):
-    name = entry.name or getattr(entry.callback, "__name__", "")
-    entry.cls = (
-        RunsNetworks if name in ("audit", "import", "reindex", "lost_and_found") else Command
-    )
 app.add_typer(gallery.app, name="gallery")
 app.add_typer(claim.app, name="claims")
 app.add_typer(user.app, name="user")

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from petid.cli.messages import SOME_FAILED, announce_registry, confirm_erasure, counted, say
+from petid.cli.fields import Which
+from petid.cli.json_option import Command
+from petid.cli.messages import SOME_FAILED, announce_registry, confirm_erasure, mention_which, say
 from petid.cli.meter import meter
 from petid.cli.opening import open_registry
 from petid.cli.options import (
@@ -22,6 +24,7 @@ from petid.cli.options import (
 from petid.cli.outputs import Outputs
 from petid.errors import InputError
 from petid.matching.verdict import FALSE_MATCH_RATE
+from petid.reports.words import counted
 
 if TYPE_CHECKING:
     from petid.registry.claim_results import Check
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 
 app = Typer(no_args_is_help=True)
 
+_CROWDED = ("several_pets", "one_of_several")
 Pet = Annotated[str | None, Option(metavar="PET", help="The pet's ref, microchip, name or ID.")]
 Case = Annotated[str | None, Option(metavar="C", help="The claim's case number.")]
 
@@ -56,6 +60,7 @@ def claim(
     ] = None,
     pet: Pet = None,
     case: Case = None,
+    which: Which = None,
     source: Annotated[
         Path | None, Option("--from", metavar="TABLE", help="Check many: columns photo and ref.")
     ] = None,
@@ -83,19 +88,22 @@ def claim(
     from petid.registry.claiming import claims_in
     from petid.reports.claims import table_columns, table_rows
 
-    if any((photos, pet, case)) if source else not (photos and pet):
+    if any((photos, pet, case, which)) if source else not (photos and pet):
         raise InputError("give either photos with --pet PET, or --from TABLE alone")
     table = read_claims(source) if source else None
     files = [row.photo for row in table.rows] if table else find_photos(photos or [], videos=True)
     outputs = Outputs.choose(csv, output, "checks.csv", report, [*filter(None, [source]), *files])
     done: list[Check] = []
     with open_registry(gallery, model=model) as registry, meter() as progress:
+        pet_id = "" if table else registry.gallery.find(pet or "").id
+        announce_registry(registry, model, cropped)
         if table:
             wanted = claims_in(table)
+        elif which:
+            captures = registry.capture(files, cropped=cropped, which=which, progress=progress)
+            wanted = [Claim(capture, pet_id, case or "") for capture in captures]
         else:
-            pet_id = registry.gallery.find(pet or "").id
             wanted = [Claim(file, pet_id, case or "") for file in files]
-        announce_registry(registry, model, cropped)
 
         def checks() -> Iterator[Check]:
             for check in registry.check_claims(
@@ -109,6 +117,8 @@ def claim(
         else:
             _show(outputs, checks())
         _report(outputs, registry, done)
+    if not table:
+        mention_which(sum(any(r.code in _CROWDED for r in check.remarks) for check in done))
     if failed := sum(check.verdict == "error" for check in done):
         say(f"{counted(failed, 'photo')} could not be checked.")
         raise Exit(SOME_FAILED)
@@ -128,7 +138,7 @@ def _recorded(registry: Registry, pet: str | None, case: str | None) -> list[Che
     return registry.claims.all(None if pet is None else registry.gallery.find(pet).id, case)
 
 
-@app.command("list")
+@app.command("list", cls=Command)
 def list_checks(
     pet: Pet = None,
     case: Case = None,

@@ -7,11 +7,12 @@ from typer import Option
 
 import petid
 from petid.atomic import replacing
-from petid.cli.messages import counted, finish, say, use_model
+from petid.cli.messages import finish, say, use_model
 from petid.cli.meter import meter
 from petid.cli.options import Cropped, ModelFolder, Paths
 from petid.cli.outputs import check_output
 from petid.errors import InputError, OutputError
+from petid.reports.words import counted
 
 
 def embed(

@@ -8,11 +8,12 @@ from typer import Argument, Exit, Option
 
 from petid.cli.fields import Details, SeenAs, Status, StatusDate, Which, read_details
 from petid.cli.lost_and_found import tell_pairs
-from petid.cli.messages import SOME_FAILED, announce_registry, counted, counted_pets, say
+from petid.cli.messages import SOME_FAILED, announce_registry, counted_pets, say
 from petid.cli.meter import meter
 from petid.cli.options import Cropped, GalleryFile, ModelFolder
 from petid.cli.outputs import Outputs
 from petid.errors import GalleryError, InputError
+from petid.reports.words import counted
 
 if TYPE_CHECKING:
     from petid.registry.capture import Photos
@@ -146,7 +147,7 @@ def _enroll_one(
     for candidate in done.likely:
         merge = f"petid gallery merge {candidate.pet.id} {done.pet.id}"
         say(f"This may be {candidate.pet.label}, who is enrolled already; if so, run `{merge}`.")
-    tell_pairs(done.pairs, done.pet.id)
+    tell_pairs(done.pet, done.pairs)
     return all(capture.usable for capture in done.captures)
 
 

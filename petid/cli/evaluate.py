@@ -84,7 +84,7 @@ def evaluate(
         for note in evaluation.notes:
             say(f"{name}: {note}" if several else note)
     if report:
-        from petid.reports.pages import evaluation_page
+        from petid.reports.evaluation import evaluation_page
 
         comparison = figures.side_by_side(evaluations) if several else None
         outputs.page(evaluation_page(evaluations[names[0]], comparison))

@@ -9,7 +9,7 @@ from typer.main import get_command
 from petid.cli.outputs import as_json
 from petid.errors import InputError
 
-_TABLES_WITHOUT_CSV = ("demo", "enroll", "catdog", "nose", "locator")  # the last three train
+_TABLES_WITHOUT_CSV = ("demo", "enroll", "catdog", "nose", "looks", "locator")  # the tasks train
 _holder = Typer(add_completion=False)
 
 

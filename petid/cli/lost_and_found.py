@@ -1,28 +1,32 @@
 """petid gallery lost-and-found, dismiss and reunite"""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from petid.cli.messages import counted, say
+from petid.cli.messages import say
 from petid.cli.meter import meter
 from petid.cli.opening import open_registry
 from petid.cli.options import Csv, GalleryFile, Output
 from petid.cli.outputs import Outputs
+from petid.reports.words import counted
 
 if TYPE_CHECKING:
     from petid.registry.results import OpenPair
+    from petid.store.records import Pet
 
 Lost = Annotated[str, Argument(metavar="LOST", help="The lost pet's name, ID, ref or microchip.")]
 Found = Annotated[str, Argument(metavar="FOUND", help="The found pet's.")]
 
 
-def tell_pairs(pairs: Iterable[OpenPair], pet_id: str) -> None:
-    from petid.reports.lost_and_found import resemblance
+def tell_pairs(pet: Pet, pairs: Sequence[OpenPair]) -> None:
+    from petid.reports.lost_and_found import no_resemblance, resemblance
 
     for pair in pairs:
-        say(resemblance(pair, pet_id))
+        say(resemblance(pair, pet.id))
+    if not pairs and (none := no_resemblance(pet)):
+        say(none)
 
 
 def lost_and_found(

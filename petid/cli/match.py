@@ -8,7 +8,7 @@ from typer import Option
 
 from petid import shards
 from petid.cli.fields import SeenAs, Which
-from petid.cli.messages import announce_registry, finish, say
+from petid.cli.messages import announce_registry, finish, mention_which
 from petid.cli.meter import meter
 from petid.cli.options import (
     Cropped,
@@ -108,6 +108,5 @@ def match(
             outputs.table(columns, results())
         if page:
             outputs.page(page.page())
-    if crowded:
-        say(f"Photos with several pets: {crowded}. --which N takes the Nth from the left.")
+    mention_which(crowded)
     finish(failed)

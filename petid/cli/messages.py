@@ -9,6 +9,7 @@ import typer
 
 from petid import shards
 from petid.errors import InputError, ModelError
+from petid.reports.words import counted
 
 if TYPE_CHECKING:
     from petid.models.folder import Model
@@ -24,10 +25,6 @@ def printable(text: str, keep: str = "") -> str:
     return _UNPRINTABLE.sub(lambda hit: hit[0] if hit[0] in keep else ascii(hit[0])[1:-1], text)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def counted_pets(dogs: int, cats: int) -> str:
     both = [counted(dogs, "dog")] * bool(dogs or not cats) + [counted(cats, "cat")] * bool(cats)
     return ", ".join(both)
@@ -36,6 +33,17 @@ def counted_pets(dogs: int, cats: int) -> str:
 def say(message: str) -> None:
     if shards.leads():
         print(printable(message), file=sys.stderr, flush=True)
+
+
+def mention_cats(cats: int) -> None:
+    """After a table of the dogs alone."""
+    if cats:
+        say(f"For the {counted(cats, 'cat')}, add --species cat.")
+
+
+def mention_which(crowded: int) -> None:
+    if crowded:
+        say(f"Photos with several pets: {crowded}. --which N takes the Nth from the left.")
 
 
 def can_ask() -> bool:

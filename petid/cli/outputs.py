@@ -3,6 +3,7 @@
 import codecs
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
@@ -151,3 +152,14 @@ class Outputs:
         assert self.report
         write_page(self.report, html)
         say(f"Wrote {self.report}.")
+
+
+def show_counts(csv: bool, **counts: int) -> None:
+    """JSON counts the cats and the dogs together, as pets."""
+    if (outputs := Outputs.choose(csv)).json:
+        together: Counter[str] = Counter()
+        for name, count in counts.items():
+            together[name.replace("cats", "dogs")] += count
+        counts = together
+    if csv:
+        outputs.table(list(counts), [list(counts.values())])

@@ -6,10 +6,12 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option, Typer
 
-from petid.cli.messages import can_ask, counted, say
+from petid.cli.json_option import Command
+from petid.cli.messages import can_ask, say
 from petid.cli.opening import open_registry
 from petid.cli.options import Csv, GalleryFile, Output
 from petid.cli.outputs import Outputs
+from petid.reports.words import counted
 
 app = Typer(no_args_is_help=True)
 
@@ -55,7 +57,7 @@ def add(name: Name, role: Role, gallery: GalleryFile = None) -> None:
         say("It has no password: `petid user token` gives it a token, `petid user password` one.")
 
 
-@app.command("list")
+@app.command("list", cls=Command)
 def list_accounts(gallery: GalleryFile = None, csv: Csv = False, output: Output = None) -> None:
     """List the accounts.
 

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from petid.cli.messages import finish, say, use_model
+from petid.cli.fields import Which
+from petid.cli.messages import finish, mention_which, say, use_model
 from petid.cli.meter import meter
 from petid.cli.options import Cropped, Csv, FalseMatchRate, ModelFolder, Output, Report
 from petid.cli.outputs import Outputs
@@ -37,6 +38,7 @@ def verify(
     images: Annotated[
         Path | None, Option(metavar="FOLDER", help="Where the table's photos are.")
     ] = None,
+    which: Which = None,
     csv: Csv = False,
     output: Output = None,
     details: Annotated[
@@ -69,6 +71,7 @@ def verify(
         comparisons = verify_pairs(
             files,
             cropped=cropped,
+            which=which or 0,
             model=in_use,
             locator=use_model("locator"),
             false_match_rate=false_match_rate,
@@ -88,11 +91,11 @@ def verify(
         for reason in dict.fromkeys(errors):
             say(reason)
         if not pairs and not errors:
-            say(
-                "; ".join(
-                    filter(None, (f"Verdict: {comparisons[0].verdict}", comparisons[0].reason))
-                )
-            )
+            [only] = comparisons
+            say("; ".join(filter(None, (f"Verdict: {only.verdict}", only.reason))))
+    if not pairs:
+        both = comparisons[0].first, comparisons[0].second
+        mention_which(sum(bool(each.in_view.remarks) for each in both))
     if report:
         from petid.reports.pages import comparisons_page
 

@@ -16,6 +16,7 @@ from petid.parallel import map_chunks, map_each
 from petid.progress import Progress, silent
 from petid.reasons import Reason
 from petid.registry.capture import Capture
+from petid.registry.choosing import Hint
 from petid.registry.clips import discord
 from petid.registry.extracting import FeatureExtractor
 from petid.registry.results import Comparison
@@ -84,6 +85,7 @@ def verify_pairs(
     pairs: Sequence[Pair],
     *,
     cropped: bool = False,
+    which: int = 0,
     model: ModelChoice = None,
     locator: ModelChoice = None,
     false_match_rate: float = FALSE_MATCH_RATE,
@@ -114,7 +116,7 @@ def verify_pairs(
 
     described = map_chunks(
         lambda chunk: [
-            light(each) for each in extractor.capture(chunk, cropped, True, looks="find")
+            light(each) for each in extractor.capture(chunk, cropped, True, Hint(which), "find")
         ],
         list(enumerate(distinct.values())),
         "Reading noses",

@@ -102,6 +102,8 @@ def next_step(pet: Pet, has_nose: bool) -> str:
     """How a person can settle whether it is this candidate."""
     steps = ["photograph the nose"] * (has_nose and pet.species == "dog")
     steps += [f"scan for microchip {pet.microchip}"] * bool(pet.microchip)
+    if not steps and pet.status == "found":  # whose owner is not known
+        return "Next: go and see it, and have it scanned for a microchip."
     return f"Next: {', or '.join(steps) or 'ask its owner for a mark that only they would know'}."
 
 
@@ -145,17 +147,17 @@ class Answer:
         return [*self.named, *others][: max(len(self.lead.candidates), len(named))]
 
     @property
-    def several_dogs(self) -> bool:
+    def several_pets(self) -> bool:
         return len(self.named) > 1 or self._has("photos_disagree")
 
     @property
     def two_records(self) -> bool:
         """One nose fits two records. Photos of two dogs are no ground for a merge."""
-        return self._has("two_records") and not self.several_dogs
+        return self._has("two_records") and not self.several_pets
 
     @property
     def heading(self) -> Heading:
-        if self.several_dogs:
+        if self.several_pets:
             mixed = len({row.capture.recognised for row in self.matches} - {""}) > 1
             return _CAT_AND_DOG if mixed else _SEVERAL_DOGS
         tone, text = _MATCH_HEADINGS[self.lead.verdict]
@@ -165,7 +167,7 @@ class Answer:
 
     @property
     def remarks(self) -> list[str]:
-        if self.several_dogs:
+        if self.several_pets:
             named = [f"{row.photo} shows {row.dog.name}." for row in self.matches if row.dog]
             apart = [
                 f"{row.photo} stands apart from the others."
@@ -204,7 +206,7 @@ class Answer:
     def photos_of(self, pet_id: str) -> list[Capture]:
         """What confirming this pet adds: a photo never rides on another's name."""
         named = [row.capture for row in self.matches if row.dog and row.dog.id == pet_id]
-        if named or self.several_dogs:
+        if named or self.several_pets:
             return named
         return [row.capture for row in self.matches if row.capture.usable]
 

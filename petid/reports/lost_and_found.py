@@ -4,6 +4,7 @@ from typing import TypedDict
 
 from petid.registry.results import OpenPair
 from petid.reports.rows import Row
+from petid.reports.words import sought
 from petid.store.records import Pet
 
 
@@ -58,3 +59,9 @@ def resemblance(pair: OpenPair, pet_id: str) -> str:
     other = pair.other_than(pet_id)
     likeness = "Its nose print agrees with" if pair.basis == "nose" else "It looks like"
     return f"{likeness} {other.label}, {other.status} {when_and_where(other)}".rstrip() + "."
+
+
+def no_resemblance(pet: Pet) -> str:
+    """For a pet without pairs; empty if none were looked for."""
+    others = sought(pet.status)
+    return f"No {others} resembles it closely so far." if others and pet.photos else ""

@@ -143,7 +143,7 @@ def answer_object(answer: Answer) -> MatchObject:
     if copies and not lead.copy_of:
         reuse = tuple(each for each in copies[0].reasons if each.code == "reused_photo")
         lead = replace(lead, copy_of=copies[0].copy_of, reasons=(*reuse, *lead.reasons))
-    if answer.several_dogs:
+    if answer.several_pets:
         lead = replace(lead, verdict="review", candidates=tuple(answer.candidates))
     found = match_object(lead)
     found["in_view"] = [each for row in answer.matches for each in sighting_objects(row.capture)]

@@ -1,15 +1,11 @@
-"""The HTML reports. Each picks what its template shows and embeds the pictures."""
+"""The HTML reports of matches, audits and comparisons, with their pictures embedded."""
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from petid.errors import PhotoError
-from petid.evaluation.result import Evaluation
 from petid.matching.verdict import FALSE_MATCH_RATE, Limits
-from petid.media.decode import Pixels, read_photo, resize
+from petid.media.decode import read_photo
 from petid.models.folder import Model
 from petid.registry.capture import Capture
 from petid.registry.evidence import ridge_evidence
@@ -26,15 +22,11 @@ from petid.reports.answers import (
 )
 from petid.reports.error_rates import KIND_OF_ANSWER
 from petid.reports.evidence import draw_boxes, draw_enrolled, draw_evidence
-from petid.reports.figures import Table
-from petid.reports.html import embed, embed_pixels, render
-from petid.reports.plots import curves_png
-from petid.reports.rows import figure_row
+from petid.reports.html import embed_pixels, render
 from petid.store.records import Photo
 
 MOST_CASES = 300  # on one page; with their pictures these are some 60 MB
-_PHOTO, _THUMBNAIL, _EVIDENCE = 480, 160, 1100  # px
-_AUGMENTED_PHOTOS, _AUGMENTED_VIEWS, _AUGMENTED_SIDE = 4, 5, 224
+_PHOTO, _EVIDENCE = 480, 1100  # px
 
 type Shown = dict[str, Any]  # what a template is given
 
@@ -189,10 +181,6 @@ def findings_page(
     )
 
 
-def comparison_page(comparison: Comparison, model: Model) -> str:
-    return comparisons_page([comparison], model)
-
-
 def comparisons_page(comparisons: Sequence[Comparison], model: Model) -> str:
     def case(comparison: Comparison) -> Shown:
         return {
@@ -208,46 +196,4 @@ def comparisons_page(comparisons: Sequence[Comparison], model: Model) -> str:
         tally=Counter(comparison.verdict for comparison in comparisons),
         card=model.card,
         rate=comparisons[0].limits.false_match_rate,
-    )
-
-
-def _readable(photos: Sequence[Path]) -> list[tuple[Path, Pixels]]:
-    read = []
-    for photo in photos:
-        with suppress(PhotoError):  # the evaluation's notes name such photos
-            read.append((photo, read_photo(photo, at_least=_PHOTO)))
-    return read
-
-
-def _augmented(evaluation: Evaluation) -> list[list[str]]:
-    """A row for each of a few photos: the photo, then as training might see it."""
-    task, photos, side = evaluation.model.card.task, evaluation.photos, _AUGMENTED_SIDE
-    if task == "locator" or not photos:
-        return []
-    from petid.training.augment import nose_views, pet_views  # albumentations imports torch
-
-    views = (pet_views if task == "catdog" else nose_views)(side)
-    views.set_random_seed(0)
-    spread = photos[:: max(1, len(photos) // _AUGMENTED_PHOTOS)][:_AUGMENTED_PHOTOS]
-    rows = []
-    for _, pixels in _readable(spread):
-        square = resize(pixels, side, side)
-        changed = [views(image=square)["image"] for _ in range(_AUGMENTED_VIEWS)]
-        rows.append([embed_pixels(view, side) for view in (square, *changed)])
-    return rows
-
-
-def evaluation_page(evaluation: Evaluation, comparison: Table | None = None) -> str:
-    def pictures(photos: Sequence[Path]) -> list[tuple[str, str]]:
-        return [(path.name, embed_pixels(pixels, _PHOTO)) for path, pixels in _readable(photos)]
-
-    return render(
-        "evaluation.html",
-        comparison=comparison,
-        card=evaluation.model.card,
-        figures=[figure_row(name, figure) for name, figure in evaluation.measures.items()],
-        curves=evaluation.curves and embed(curves_png(evaluation.curves), "png"),
-        augmented=_augmented(evaluation),
-        mistakes=[(mistake.caption, pictures(mistake.photos)) for mistake in evaluation.mistakes],
-        notes=evaluation.notes,
     )

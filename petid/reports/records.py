@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 from petid.datasets.layouts.enrolments import detail_heading
-from petid.datasets.tables import Cell
+from petid.reports.rows import Row
 from petid.store.records import Event, Pet, Photo
-
-type Row = tuple[Cell, ...]
 
 _MORE = ("microchip", "owner", "notes", "enrolled")
 _LATER = ("ref", "species", "status", "status_date", "status_place")

@@ -24,7 +24,7 @@ class Question(BaseModel):
 
     turn: int
     uploads: dict[str, list[str]]  # by the name of their box
-    dog: str = ""  # the candidate whose evidence is wanted
+    pet_id: str = ""  # the candidate whose evidence is wanted
     sample: str = ""  # the drawn sample to use in place of uploads
     top: int = Field(FIRST_CANDIDATES, ge=1, le=MOST_CANDIDATES)
 

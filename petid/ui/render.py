@@ -9,9 +9,10 @@ from petid.reports.answers import finding_heading, photo_remarks, rests_on_noses
 from petid.reports.evidence import draw_boxes, subject_of
 from petid.reports.html import embed, embed_pixels, templates_of
 from petid.reports.lost_and_found import when_and_where
+from petid.reports.words import counted
 from petid.store.accounts import Account, Role
 from petid.store.records import DETAIL, SPECIES, STATUSES, Pet
-from petid.ui.wording import counted, field_label, plain
+from petid.ui.wording import field_label, plain
 
 STATIC = Path(__file__).with_name("static")
 _UNKNOWN = Account("", "viewer")  # where nobody has said who asks, the least is shown

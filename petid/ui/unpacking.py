@@ -47,7 +47,7 @@ def _extract(upload: Path, folder: Path) -> None:
 
 
 def _source(folder: Path) -> Path:
-    """The one table, or else the folder of dogs' folders, inside any folder that wraps it."""
+    """The one table, or else the folder of pets' folders, inside any folder that wraps it."""
     entries = _entries(folder)
     tables = [entry for entry in entries if entry.suffix.lower() in _TABLES]
     if len(tables) > 1:
@@ -63,7 +63,7 @@ def _source(folder: Path) -> Path:
         if any(entry.is_dir() or entry.suffix.lower() in _TABLES for entry in inner):
             return _source(entries[0])
     if not any(entry.is_dir() for entry in entries):
-        raise InputError("there is neither a table (.xlsx or .csv) nor a folder for each dog")
+        raise InputError("there is neither a table (.xlsx or .csv) nor a folder for each pet")
     return folder
 
 

@@ -7,6 +7,8 @@ from petid.reasons import Reason
 from petid.registry.outcomes import Enrolled
 from petid.registry.results import OpenPair
 from petid.reports.answers import sentence
+from petid.reports.lost_and_found import no_resemblance
+from petid.reports.words import counted, sought
 from petid.store.records import Pet, caption
 from petid.ui.scratch import without_folders
 
@@ -40,14 +42,10 @@ def field_label(field: str) -> str:
     return FIELD_LABELS.get(field) or caption(field)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def resemblances(pet: Pet, pairs: Sequence[OpenPair]) -> str:
-    """A sentence to add, if there are any."""
-    others = counted(len(pairs), f"{'found' if pet.status == 'lost' else 'lost'} pet")
-    return f" It resembles {others}; see Lost & found." if pairs else ""
+    if not pairs:
+        return no_resemblance(pet)
+    return f"It resembles {counted(len(pairs), sought(pet.status))}; see Lost & found."
 
 
 def enrolment_outcome(enrolled: Enrolled) -> str:
@@ -62,4 +60,4 @@ def enrolment_outcome(enrolled: Enrolled) -> str:
         said += f" Left out {counted(unusable, 'unusable photo')}."
     for capture in (each for each in enrolled.captures if each.usable):
         said += "".join(f" {capture.photo}: {remark}." for remark in capture.in_view.remarks)
-    return said + resemblances(enrolled.pet, enrolled.pairs)
+    return f"{said} {resemblances(enrolled.pet, enrolled.pairs)}".strip()

@@ -10,6 +10,7 @@ def test_lost_found_and_reunited(petid, refused, table, album):
         album.photo("tabby"),
     )
     assert "a cat, with 1 photo" in said.stderr
+    assert "No found pet resembles it" in said.stderr
     both = album.together("ginger", "tabby")
     searched = petid("match -o - --report found.html", both)
     [row] = table(searched)
@@ -24,7 +25,9 @@ def test_lost_found_and_reunited(petid, refused, table, album):
     [pair] = table(petid("gallery lost-and-found --csv"))
     wanted = {"lost": "Tom", "lost_date": "2026-01-31", "found": "Stray", "found_place": "York"}
     assert wanted.items() <= pair.items()
-    assert "--species cat" in petid("gallery list").stderr
+    assert "For the 2 cats, add --species cat" in petid("gallery list").stderr
+    assert "For the 1 cat," in petid("gallery list --status lost").stderr
+    assert "--species" not in petid("gallery list --search nobody").stderr
     [finding] = table(petid("gallery audit --species cat --csv"))
     assert {finding["catA"], finding["catB"]} == {"Tom", "Stray"}
     assert not [column for column in finding if "dog" in column]
@@ -43,3 +46,15 @@ def test_lost_found_and_reunited(petid, refused, table, album):
     assert table(petid("gallery remove Tom -y --csv")) == [
         {"cats_removed": "1", "photos_removed": "1"}
     ]
+
+
+def test_claim_and_verify_take_one_of_several_pets(petid, refused, table, album):
+    tom, both = album.photo("tabby"), album.together("ginger", "tabby")
+    petid("enroll Tom", tom)
+    assert "--which N" in petid("claim --pet Tom", both).stderr
+    other, own = (table(petid(f"claim --pet Tom -o - --which {n}", both))[0] for n in (1, 2))
+    assert "looks like the pet" in own["reason"] and "looks like the pet" not in other["reason"]
+    assert "pets in view" not in own["reason"] and own["photo"].endswith(both.name)
+    assert "--from TABLE alone" in refused("claim --from claims.csv --which 1")
+    assert "--which N" in petid("verify", tom, both).stderr
+    assert "pets in view" not in petid("verify --which 2", tom, both).stdout

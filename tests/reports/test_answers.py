@@ -1,10 +1,11 @@
 """One answer from rows that differ."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 from petid.reasons import Reason
 from petid.registry.results import Candidate, Match
-from petid.reports.answers import Answer
+from petid.reports.answers import Answer, next_step
 from petid.store.records import Pet
 
 BELLA, REX = Pet("D-1", "Bella", "", "", "", 1, ""), Pet("D-2", "Rex", "", "", "", 1, "")
@@ -57,3 +58,8 @@ def test_a_ruling_out_rests_on_no_candidate_and_yields_to_a_doubt():
     assert Answer([stranger]).heading.text == "No match found"
     assert Answer([stranger]).in_focus() is None
     assert Answer([stranger, row("b.jpg", "review", [(REX, 3)])]).in_focus().dog == REX
+
+
+def test_nobody_is_sent_to_the_owner_of_a_found_pet():
+    assert "its owner" in next_step(replace(REX, status="lost"), has_nose=False)
+    assert "go and see it" in next_step(replace(REX, status="found"), has_nose=False)

@@ -6,11 +6,13 @@ import pytest
 
 from petid.datasets.drawn import draw_nose
 from petid.evaluation.result import Curve, Evaluation, Figure, Mistake
+from petid.models.catalog import open_model
 from petid.registry.comparing import verify
 from petid.registry.registry import Registry
 from petid.registry.results import Finding
 from petid.reports import pages
 from petid.reports.answers import Answer
+from petid.reports.evaluation import evaluation_page
 from petid.store.records import Record
 
 HOSTILE = '<script>alert("x")</script> {{ 7 * 7 }}'
@@ -74,7 +76,7 @@ def test_each_report_states_the_error_rates_of_its_own_kind(quick_nose_model):
     model = quick_nose_model.with_card(replace(quick_nose_model.card, figures=figures))
     with Registry(model=model) as registry:
         search = Page(pages.match_page(registry, list(registry.match(b"broken")))).text
-    pair = Page(pages.comparison_page(verify(b"a", b"b", model=model), model)).text
+    pair = Page(pages.comparisons_page([verify(b"a", b"b", model=model)], model)).text
     rates = ("4.1% of enrolled dogs were missed", "0.2% of", "5.2% of pairs of one dog were missed")
     assert [each in search for each in rates] == [True, True, False]
     assert [each in pair for each in rates] == [False, False, True]
@@ -114,7 +116,7 @@ def test_comparison_page_claims_only_measured_rates(nose_model):
 
     def text(**fields):
         model = nose_model.with_card(replace(nose_model.card, **fields))
-        return Page(pages.comparison_page(comparison, model)).text
+        return Page(pages.comparisons_page([comparison], model)).text
 
     assert "No error rate has been measured" in text(figures={})
     measured = text(figures={"different_called_same": 0.0031}, data="800 held-out dogs")
@@ -124,7 +126,7 @@ def test_comparison_page_claims_only_measured_rates(nose_model):
 
 def test_comparison_page_of_an_unreadable_photo(nose_model):
     comparison = verify(draw_nose(1), b"broken", cropped=True, model=nose_model)
-    assert len(Page(pages.comparison_page(comparison, nose_model)).sources) == 1
+    assert len(Page(pages.comparisons_page([comparison], nose_model)).sources) == 1
 
 
 def test_evaluation_page(nose_model, write_nose, tmp_path):
@@ -137,7 +139,10 @@ def test_evaluation_page(nose_model, write_nose, tmp_path):
         ["Left out caf\udce9.jpg"],
         photos,
     )
-    html = pages.evaluation_page(evaluation)
+    html = evaluation_page(evaluation)
     page = Page(html.encode().decode())
     assert "0.2500 – 0.7500" in page.text and HOSTILE in page.text and "Left out" in page.text
     assert len(page.sources) == 1 + 1 + 2 * 6
+
+    of_looks = replace(evaluation, model=open_model("looks"))
+    assert "Augmented" not in evaluation_page(of_looks)  # a nose's views are not what it trains on

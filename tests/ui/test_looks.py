@@ -49,8 +49,9 @@ def test_the_app_asks_which_pet_and_enrolling_shows_the_lost(app, visitor, album
     visitor.add_files(album.together("ginger", "tabby"))
     visitor.sees("Tap the one you mean")
     visitor.fill({"Name": "Stray"})
-    visitor.text("Status, species and other details").click()
+    expect(visitor.page.get_by_label("Status place")).to_be_hidden()
     visitor.page.locator("select[name=status]").select_option("found")
+    visitor.fill({"Status place": "York"})
     visitor.click("Enrol this pet")
     visitor.sees("shows several pets: tap the one you mean")
     visitor.page.locator(".which g", has_text="2").click()
@@ -67,10 +68,14 @@ def test_the_app_asks_which_pet_and_enrolling_shows_the_lost(app, visitor, album
     visitor.click("Dismissed pairs (1)")
     visitor.click("Undo the dismissal")
     visitor.sees("The pair is open again")
-    visitor.open("Lost & found")
+    visitor.sees("1 open pair for Stray")
     visitor.click("Reunited")
-    visitor.sees("Are these one pet?")
+    visitor.sees("Make these two records one?")
     assert {pet.status for pet in app.gallery.pets()} == {"reunited"}
+
+    visitor.open("Enrol")
+    visitor.add_files(album.together("ginger", "tabby"))
+    visitor.sees("Tap the one you mean")  # the choice ended with that enrolment
 
 
 def test_a_claim_asks_which_pet(visitor, album, enrol_pet):

@@ -49,10 +49,7 @@ export function answerPhotos(panel, send, watch) {
   panel.addEventListener("click", ({ target }) => {
     if (target.dataset.show) ask(JSON.parse(target.dataset.show), "samePhotos" in target.dataset);
   });
-  document.addEventListener("files", () => {
-    document.querySelector("#said").replaceChildren();
-    ask();
-  });
+  document.addEventListener("files", () => ask());
   document.title = `${document.querySelector(".masthead [aria-current]").textContent} · petid`;
   showWhatWasSaid();
   ask();

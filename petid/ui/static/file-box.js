@@ -63,8 +63,9 @@ class FileBox extends HTMLElement {
     this.#change([]);
   }
 
-  /** Be empty when the page is next loaded. */
+  /** Be empty when the page is next loaded. The same photo may then be meant for another pet. */
   forget() {
+    for (const item of this.#items) dropHint(item.upload);
     kept.drop(this.#key);
   }
 
@@ -75,7 +76,7 @@ class FileBox extends HTMLElement {
       return false;
     }
     kept.set(`files:${keep}`, kept.get(this.#key));
-    this.forget();
+    kept.drop(this.#key);
     return true;
   }
 

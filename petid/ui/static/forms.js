@@ -84,6 +84,9 @@ for (const name of ["input", "files"]) {
   });
 }
 
+// What was said of the last pet is not about these photos.
+document.addEventListener("files", () => document.querySelector("#said").replaceChildren());
+
 document.addEventListener("click", (event) => {
   const { target } = event;
   // The second half of a double click could land on a button that has just appeared.

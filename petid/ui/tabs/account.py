@@ -4,12 +4,12 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from petid.errors import InputError
+from petid.reports.words import counted
 from petid.store.accounts import ROLES
 from petid.store.keys import name_key
 from petid.ui.render import may, visitor
 from petid.ui.replies import Reply, done, shown
 from petid.ui.visits import Text, Visit, page
-from petid.ui.wording import counted
 from petid.ui.workspace import Workspace
 
 router = APIRouter(prefix="/account")

@@ -9,7 +9,7 @@ from petid.errors import InputError
 from petid.registry.comparing import verify
 from petid.registry.results import Comparison
 from petid.reports.answers import pair_heading, pair_remarks
-from petid.reports.pages import comparison_page, show_comparison
+from petid.reports.pages import comparisons_page, show_comparison
 from petid.ui.hints import bare
 from petid.ui.panel import Question, answer_panel, masthead, photo_box
 from petid.ui.render import render
@@ -56,5 +56,5 @@ def _look(workspace: Workspace, question: Question) -> str:
 def report(workspace: Visit, first: Files, second: Files) -> Reply:
     if not (comparison := _compare(workspace, first, second)):
         raise InputError("a photo is missing; add both")
-    text = comparison_page(comparison, workspace.registry.model)
+    text = comparisons_page([comparison], workspace.registry.model)
     return workspace.downloads.page("petid-comparison.html", text)

@@ -22,20 +22,25 @@ def form(request: Request) -> HTMLResponse:
 
 @router.post("")
 def enrol(
-    workspace: Visit, typed: TypedForm, photos: Files, dog: Text = "", consent: Text = ""
+    workspace: Visit, typed: TypedForm, photos: Files, pet_id: Text = "", consent: Text = ""
 ) -> Reply:
-    """With `dog`, the photos and what was typed go to that record instead."""
+    """With `pet_id`, the photos and what was typed go to that record instead."""
     registry, fields = workspace.registry, typed.values
     record = Record(fields.pop("name", ""), **fields)
     captures = workspace.uploads.captures(registry, photos)
     try:
         enrolled = registry.enroll(
-            record, captures, pet_id=dog or None, new=not dog, consent=consent, ask_likely=True
+            record,
+            captures,
+            pet_id=pet_id or None,
+            new=not pet_id,
+            consent=consent,
+            ask_likely=True,
         )
     except DoubtError as doubt:
-        if dog:
-            go_ahead = f"Add to {workspace.gallery.pet(dog).name}"
-            return shown("doubts", doubt=doubt, go_ahead=go_ahead, sends={"dog": dog})
+        if pet_id:
+            go_ahead = f"Add to {workspace.gallery.pet(pet_id).name}"
+            return shown("doubts", doubt=doubt, go_ahead=go_ahead, sends={"pet_id": pet_id})
         likely = _likely(workspace, doubt)
         return shown("doubts", doubt=doubt, go_ahead="Enrol as a new record", likely=likely)
     return done(

@@ -18,6 +18,7 @@ from petid.reports.answers import Answer, next_step
 from petid.reports.evidence import draw_boxes
 from petid.reports.html import embed_pixels
 from petid.reports.pages import answer_page, show_evidence
+from petid.reports.words import counted
 from petid.store.records import SPECIES
 from petid.ui.hints import bare_names
 from petid.ui.panel import (
@@ -32,7 +33,7 @@ from petid.ui.panel import (
 from petid.ui.render import render
 from petid.ui.replies import Reply, done, shown, stamp
 from petid.ui.visits import Files, Text, Visit
-from petid.ui.wording import counted, enrolment_outcome
+from petid.ui.wording import enrolment_outcome
 from petid.ui.workspace import Workspace
 
 router = APIRouter(prefix="/identify")
@@ -105,7 +106,7 @@ def _look(workspace: Workspace, question: Question) -> str:
         )
     answer = _search(registry, captures, top, show_progress)
     candidates, first_new = answer.candidates, top - _MORE
-    focus = answer.in_focus(question.dog)
+    focus = answer.in_focus(question.pet_id)
     evidence = (
         focus
         and focus.basis == "nose"
@@ -122,7 +123,7 @@ def _look(workspace: Workspace, question: Question) -> str:
         first_new=candidates[min(first_new, len(candidates) - 1)]
         if first_new > 0 and candidates
         else None,
-        chosen=question.dog,
+        chosen=question.pet_id,
         focus=focus,
         evidence=evidence,
         sample=sample,
@@ -141,17 +142,17 @@ def _still(
 
 @router.post("/confirm")
 def confirm(
-    workspace: Visit, photos: Files, seen: Text, dog: Text, sure: Text = "", consent: Text = ""
+    workspace: Visit, photos: Files, seen: Text, pet_id: Text, sure: Text = "", consent: Text = ""
 ) -> Reply:
     if not (answer := _still(workspace, photos, seen)):
         return _CHANGED
-    pet, captures = workspace.gallery.pet(dog), answer.photos_of(dog)
+    pet, captures = workspace.gallery.pet(pet_id), answer.photos_of(pet_id)
     if not captures:
         raise InputError(f"none of these photos can be added to {pet.label}")
-    if not sure and dog not in [each.pet.id for each in answer.named]:
+    if not sure and pet_id not in [each.pet.id for each in answer.named]:
         return shown("weak_likeness", pet=pet)
     try:
-        enrolled = workspace.registry.enroll(pet.name, captures, pet_id=dog, consent=consent)
+        enrolled = workspace.registry.enroll(pet.name, captures, pet_id=pet_id, consent=consent)
     except DoubtError as doubt:
         return shown("doubts", doubt=doubt, go_ahead=f"Add to {pet.name}", sends={"sure": "yes"})
     said = enrolment_outcome(enrolled)
@@ -167,10 +168,10 @@ def report(
     workspace: Visit,
     photos: Files,
     seen: Text,
-    dog: Text = "",
+    pet_id: Text = "",
     top: Annotated[int, Form(ge=1, le=MOST_CANDIDATES)] = FIRST_CANDIDATES,
 ) -> Reply:
     if not (answer := _still(workspace, photos, seen, top)):
         return _CHANGED
-    text = answer_page(workspace.registry, answer, dog)
+    text = answer_page(workspace.registry, answer, pet_id)
     return workspace.downloads.page("petid-match.html", text)

@@ -16,8 +16,8 @@ router = APIRouter(prefix="/lost-and-found")
 _PAGE_SIZE = 10
 
 
-def pairs_address(pet_id: str) -> str:
-    return f"lost-and-found?{urlencode({'pet': pet_id})}"
+def pairs_address(pet_id: str, page: str = "1") -> str:
+    return f"lost-and-found?{urlencode({'pet': pet_id, 'page': page})}"
 
 
 @router.get("")
@@ -46,15 +46,19 @@ def pairs(
 
 
 @router.post("/dismiss")
-def dismiss(workspace: Visit, lost: Text, found: Text, view: Text = "", undo: Text = "") -> Reply:
-    """`view` is the query of the page to return to."""
+def dismiss(
+    workspace: Visit, lost: Text, found: Text, pet: Text = "", page: Text = "1", undo: Text = ""
+) -> Reply:
+    """Either way it leads to the open pairs: all, or those of `pet`."""
     workspace.registry.dismiss_pair(lost, found, undo=bool(undo))
-    return done(f"lost-and-found?{view}", "The pair is open again." if undo else "Dismissed.")
+    if undo:
+        return done(pairs_address(pet), "The pair is open again.")
+    return done(pairs_address(pet, page), "Dismissed.")
 
 
 @router.post("/reunite")
 def reunite(workspace: Visit, lost: Text, found: Text) -> Reply:
     workspace.registry.reunite(lost, found)
     first, second = (workspace.gallery.find(each).id for each in (lost, found))
-    said = "Both are marked as reunited. You can also make the two records one."
+    said = "Both are marked as reunited."
     return done(f"{record_address(first)}/merge/{second}", said)

@@ -12,9 +12,9 @@ from petid.models.catalog import TRAINED, open_model
 from petid.models.folder import Model
 from petid.progress import Progress
 from petid.reports.plots import curves_png, training_curves
+from petid.reports.words import counted
 from petid.ui.replies import Reply, done
 from petid.ui.visits import Text, Visit, page
-from petid.ui.wording import counted
 from petid.ui.workspace import Workspace
 
 router = APIRouter(prefix="/models")

@@ -54,7 +54,7 @@ def edit(workspace: Visit, pet_id: str, typed: TypedForm, consent: Text = "") ->
     said = f"Saved {pet.name}."
     if pet.photos and pet.status in ("lost", "found") and "status" in typed.values:
         with suppress(ModelError):  # the record is saved all the same
-            said += resemblances(pet, workspace.registry.lost_and_found(pet.id))
+            said += " " + resemblances(pet, workspace.registry.lost_and_found(pet.id))
     return done(record_address(pet.id), said)
 
 
