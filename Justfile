@@ -12,7 +12,7 @@ lint:
     {{ python }} -m mypy
     {{ python }} -c "from importlinter.cli import lint_imports_command as lint; lint()"
 
-# Time every interface beside the peers, which get an environment of their own
+# Time every interface (or --only score, --only enroll) beside the peers, which get their own environment
 bench *arguments:
     {{ python }} -m venv .venv-peers
     {{ python }} -m pip --python .venv-peers install -q --group peers

@@ -17,7 +17,7 @@ _PEERS = Path(__file__).resolve().parents[1] / ".venv-peers"
 
 
 def timm_loop(name: str, photos: Sequence[Path], **options: int) -> float:
-    torch.set_num_threads(cores())  # Ultralytics leaves it at one
+    torch.set_num_threads(cores())  # torch counts the host's cores
     network = timm.create_model(name, pretrained=True, **options).eval()
     side = options.get("img_size", 224)
     config = timm.data.resolve_model_data_config(network) | {"input_size": (3, side, side)}

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count, cycle, islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import psutil
+import torch
 import typer
 
 import petid
@@ -21,8 +22,16 @@ from benchmarks.galleries import fill
 from benchmarks.timing import once, report, report_process, typical
 from petid.media.decode import encode_jpeg, read_photo, resize
 from petid.media.find import find_photos
+from petid.parallel import cores
 
 PETID = ("-m", "petid")
+_FLAGS = ("avx2", "avx512_f", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_bf16", "neon", "bf16")
+
+
+def _machine() -> str:
+    has = torch.cpu.get_capabilities()
+    flags = [flag for flag in _FLAGS if has.get(flag)]
+    return f"{cores()} cores of {has['cpu_name']}, with {', '.join(flags) or 'none of the flags'}"
 
 
 def _linked(photos: list[Path], number: int, folder: Path) -> Path:
@@ -56,11 +65,15 @@ def _scoring(photos: list[Path], many: int, scratch: Path) -> None:
         )
 
 
-def _enrolling(scratch: Path) -> None:
+def _drawn_noses(scratch: Path) -> list[Path]:
     noses = [scratch / f"noses/{dog}/{view}.jpg" for dog in range(80) for view in range(2)]
     for path in noses:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(encode_jpeg(petid.draw_nose(int(path.parent.name), int(path.stem))))
+    return noses
+
+
+def _enrolling(noses: list[Path], scratch: Path) -> None:
     with petid.Registry(scratch / "bulk.db") as registry:
         registry.capture(noses[:8], cropped=True)
         ours = len(noses) / once(lambda: registry.enroll_from(scratch / "noses", cropped=True))
@@ -127,12 +140,22 @@ def main(
     phone_photo: Annotated[Path | None, typer.Option(help="A 12 MP photo of a dog.")] = None,
     many: Annotated[int, typer.Option(help="Photos in the large scoring run.")] = 12_500,
     galleries: Annotated[str, typer.Option(help="Dogs; 100,000 take 11 GB.")] = "10,1000,100000",
+    only: Annotated[
+        Literal["score", "enroll"] | None, typer.Option(help="Time only this, beside its peers.")
+    ] = None,
 ) -> None:
-    if not photos.is_dir():
+    if only != "enroll" and not photos.is_dir():
         raise typer.BadParameter(f"{photos} is not a folder of photos", param_hint="--photos")
-    pets = [path.resolve() for path in find_photos([photos])]
+    print(_machine())
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        if only == "enroll":
+            _enrolling(_drawn_noses(scratch), scratch)
+            return
+        pets = [path.resolve() for path in find_photos([photos])]
+        _scoring(pets, many, scratch)
+        if only == "score":
+            return
         large = {"12 MP JPEG": scratch / "large.jpg"}
         pixels = (
             read_photo(phone_photo) if phone_photo else resize(petid.draw_nose(0, 3), 3464, 3464)
@@ -140,11 +163,10 @@ def main(
         large["12 MP JPEG"].write_bytes(encode_jpeg(pixels))
         if phone_photo and phone_photo.suffix.lower() == ".heic":
             large["12 MP HEIC"] = phone_photo
-        _scoring(pets, many, scratch)
         for kind, photo in large.items():
             report_process(f"score, CLI, {kind}", *PETID, "score", photo)
             report_process(f"locate, CLI, {kind}", *PETID, "locate", photo)
-        _enrolling(scratch)
+        _enrolling(_drawn_noses(scratch), scratch)
         for dogs in galleries.split(","):
             _matching(int(dogs), large, pets, scratch)
 
