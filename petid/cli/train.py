@@ -123,8 +123,11 @@ def catdog(
     context: Context,
     data: Data = None,
     recipe: Annotated[
-        Literal["best", "finetune", "tiny-cnn"],
-        Option(help="finetune trains a whole backbone; tiny-cnn is the classic baseline."),
+        Literal["best", "finetune", "tiny-cnn", "distil"],
+        Option(
+            help="finetune trains a whole backbone; tiny-cnn is the classic baseline; distil "
+            "rebuilds the bundled model's first stage."
+        ),
     ] = "best",
     download: Annotated[
         bool, Option("--download", help="If no photos are found, fetch Microsoft's archive.")

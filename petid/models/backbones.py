@@ -39,6 +39,10 @@ PINS = {
         "96f46a1c52932f27492dff66c72378eb99b443a7",
         "f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85",
     ),
+    "mobilenetv4_conv_small.e2400_r224_in1k": Pin(
+        "331fb803779522b685cf942e15f914fb6741c1eb",
+        "7a7102ec18f62bbfb555b6fe829bbb5af749516b84174926c29ffdfdfc03aec4",
+    ),
     "vit_base_patch14_dinov2.lvd142m": Pin(
         "4685c99dabffe5affac90bd99dbffd25801ae58d",
         "55cbb5d887b336d430e649c277b85a1429e724871f9d02ac16203235886d8c7b",

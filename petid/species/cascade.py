@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from petid.errors import PhotoError
-from petid.media.decode import PhotoSource, Pixels, photo_name, read_photo, resize
+from petid.media.decode import PhotoSource, Pixels, photo_name, read_photo, resize, shrink
 from petid.media.find import gather
 from petid.models.catalog import ModelChoice, open_model
 from petid.models.folder import Model
@@ -19,6 +19,7 @@ from petid.progress import Progress, silent
 from petid.species.thresholds import NeitherThresholds, ScreenThresholds, StageThresholds
 from petid.species.videos import with_videos
 
+JUDGE_SIZE = 224  # px
 SUREST = 7.6  # logit of 0.9995: about one public label in 2,000 is itself wrong
 _SEEN_A_PET = 0.5  # a rare breed is unlike the prototypes, but ImageNet knows it
 _NEW_STAGE_SHARE = 0.7  # of the running logit
@@ -32,14 +33,15 @@ class Score:
     reason: str = ""
 
 
-def _least_side(size: int) -> int:
-    """In px, of the decoded photo from which an input of this size is made."""
-    return size * 2 // 3
+def _decoded(source: PhotoSource, size: int) -> Pixels:
+    """Reduced, but enough for inputs of this size and for the judge's: one decoding serves all."""
+    size = max(size, JUDGE_SIZE)
+    return shrink(read_photo(source, at_least=size * 2 // 3), 3 * size)
 
 
 def stage_input(source: PhotoSource, size: int) -> Pixels:
     """The whole photo, squashed: a centre crop would cut off pets at the edge."""
-    return resize(read_photo(source, at_least=_least_side(size)), size, size)
+    return resize(_decoded(source, size), size, size)
 
 
 def blend(so_far: NDArray | None, logits: NDArray) -> NDArray:
@@ -77,34 +79,27 @@ class Cascade:
             )
             for name, spec in model.card.networks.items()
         ]
+        self._largest = max(stage.size for stage in self._stages)
         self._believers = sum(stage.knows_pets for stage in self._stages)
         self._prototypes = self._stages[-1].head.get("prototypes")
         if self._prototypes is not None:
             self._least_likeness = model.thresholds(NeitherThresholds).neither
 
-    def _decode(self, source: PhotoSource, size: int) -> dict[int, Pixels]:
-        """`stage_input` for this size, and for each larger one that the same decoding serves."""
-        pixels = read_photo(source, at_least=_least_side(size))
-        sizes = {stage.size for stage in self._stages if stage.size > size}
-        served = [side for side in sizes if _least_side(side) < min(pixels.shape[:2])]
-        return {side: resize(pixels, side, side) for side in (size, *served)}
-
     def score(self, photos: Sequence[tuple[str, PhotoSource]]) -> list[Score]:
         results: dict[int, Score] = {}
-        inputs: list[dict[int, Pixels]] = [{} for _ in photos]  # by size
+        decoded: dict[int, Pixels] = {}
+        for index, (photo, source) in enumerate(photos):
+            try:
+                decoded[index] = _decoded(source, self._largest)
+            except PhotoError as error:
+                results[index] = Score(photo, "error", None, str(error))
         running = np.zeros(len(photos))
         belief = np.zeros(len(photos))  # in a pet: the mean of the screens that know ImageNet
         for depth, stage in enumerate(self._stages):
-            for index, (photo, source) in enumerate(photos):
-                try:
-                    if index not in results and stage.size not in inputs[index]:
-                        inputs[index] |= self._decode(source, stage.size)
-                except PhotoError as error:
-                    results[index] = Score(photo, "error", None, str(error))
-            if not (open_ := [index for index in range(len(photos)) if index not in results]):
+            if not (open_ := [index for index in decoded if index not in results]):
                 break
             outputs = self._model.runner(stage.name)(
-                np.stack([inputs[index][stage.size] for index in open_])
+                np.stack([resize(decoded[index], stage.size, stage.size) for index in open_])
             )
             if "weight" in stage.head:
                 own = head_logits(outputs, stage.head)

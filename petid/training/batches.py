@@ -51,6 +51,16 @@ class RandomRows:
         return tuple(column.rows[chosen] for column in self.columns)
 
 
+@dataclass(frozen=True)
+class RowNumbers:
+    """The batches of an objective that keeps its examples on the device."""
+
+    choose: Shuffled
+
+    def __call__(self, number: int, rng: np.random.Generator) -> tuple[NDArray, ...]:
+        return (self.choose(number, rng),)
+
+
 def reseed(augmentation: Any, rng: np.random.Generator) -> None:
     """An albumentations Compose keeps its own generator, which each worker would repeat."""
     augmentation.set_random_seed(int(rng.integers(2**31)))

@@ -41,10 +41,8 @@ def test_no_answer_depends_on_its_batch(real_photos, things, bundled):
     assert together == [scorer.score([photo])[0] for photo in photos]
 
 
-@pytest.mark.parametrize(("side", "decodings"), [(400, 2), (1600, 1)])
-def test_stages_share_a_decoding_and_see_what_training_saw(
-    things, bundled, monkeypatch, side, decodings
-):
+@pytest.mark.parametrize("side", [400, 1600])
+def test_stages_share_a_decoding_and_see_what_training_saw(things, bundled, monkeypatch, side):
     photo = encode_jpeg(resize(read_photo(things[1]), side, side))
     wanted = [cascade.stage_input(photo, spec.size) for spec in bundled.card.networks.values()]
     decoded, given, runner = [], [], bundled.runner
@@ -55,7 +53,7 @@ def test_stages_share_a_decoding_and_see_what_training_saw(
         bundled, "runner", lambda name: lambda batch: given.append(batch[0]) or runner(name)(batch)
     )
     next(petid.score(photo, bundled))
-    assert len(decoded) == decodings
+    assert len(decoded) == 1
     assert all(map(np.array_equal, given, wanted, strict=True))
 
 

@@ -8,7 +8,7 @@ from petid.models.card import NetworkSpec
 from petid.models.networks.base import Network, Scale, create_backbone
 
 _IMAGENET_CLASSES = 1000
-_DOGS, _CATS = slice(151, 269), slice(281, 286)
+DOGS, CATS = slice(151, 269), slice(281, 286)
 
 
 class Pooled(Network):
@@ -27,7 +27,7 @@ class Pooled(Network):
         pet = features[:, :1] * 0
         if self.backbone.num_classes == _IMAGENET_CLASSES:
             belief = self.backbone.get_classifier()(features).float().softmax(1)
-            pet = belief[:, _DOGS].sum(1, keepdim=True) + belief[:, _CATS].sum(1, keepdim=True)
+            pet = belief[:, DOGS].sum(1, keepdim=True) + belief[:, CATS].sum(1, keepdim=True)
         return torch.cat([features, pet], 1)
 
 

@@ -10,6 +10,8 @@ from petid.datasets.drawn import draw_nose
 from petid.errors import InputError
 from petid.matching.index import EmbeddingSpace
 from petid.media.decode import encode_jpeg
+from petid.models.networks import build_network
+from petid.species.cascade import stage_input
 from petid.training.recipes.nose import occlusion, ridges
 from petid.training.recipes.nose import train as nose_training
 
@@ -83,6 +85,9 @@ def test_catdog_learns_from_a_few_real_photos_and_is_judged(samples, things):
     assert "the model in use has" in said[1]
     dogs = sorted((samples / "catdog/val/dogs").iterdir())[:8]
     assert sum(score.dog_probability > 0.5 for score in petid.score(dogs, model)) >= 7
+    bundled = petid.open_model("catdog", "bundled").card
+    assert model.card.networks == bundled.networks
+    assert model.card.thresholds == pytest.approx(bundled.thresholds, rel=0.2)  # so, as quick
     assert model.card.outdone and "not the default" in said[-1]
     assert petid.open_model("catdog").folder != model.folder
     assert {score.verdict for score in petid.score(things, model)} == {"neither"}
@@ -95,6 +100,22 @@ def test_a_chosen_backbone_decides_cat_or_dog_but_not_neither(write_nose, things
     assert "weight" in model.weights("chosen.head")
     assert list(model.weights("judge.head")) == ["prototypes"]
     assert {score.verdict for score in petid.score(things, model)} == {"neither"}
+
+
+def test_a_distilled_student_learns_and_still_knows_a_pet(write_nose, real_photos, things):
+    for number in range(10):
+        write_nose(Path(f"train/{('cat', 'dog')[number % 2]}.{number}.jpg"), number)
+    with pytest.raises(InputError, match="a backbone of its own"):
+        petid.train_catdog("train", TrainOptions("distil", backbone=SMALL))
+    model = petid.train_catdog("train", TrainOptions("distil", epochs=2))
+    spec = model.card.networks["glance"]
+    taught, published = model.weights("glance"), build_network(spec).state_dict()
+    assert set(taught) == set(petid.open_model("catdog", "bundled").weights("glance"))
+    last = "backbone.blocks.4.0.conv.weight"
+    assert not np.array_equal(taught[last], published[last].half())
+    photos = [stage_input(each, spec.size) for each in (real_photos / "chelsea.png", things[0])]
+    cat, thing = model.runner("glance")(np.stack(photos))[:, -1]
+    assert thing < model.card.thresholds["glance.pet"] < cat
 
 
 def test_the_tiny_cnn_trains(write_nose):

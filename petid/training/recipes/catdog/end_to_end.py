@@ -24,8 +24,8 @@ from petid.training import augment
 from petid.training.loop import Stage, fit
 from petid.training.photo_batches import Classify
 from petid.training.provenance import data_digest
-from petid.training.recipes.catdog.frozen import JUDGE, LEAST_PET, NEVER, SCREENS
-from petid.training.recipes.catdog.heads import one_logit, validate
+from petid.training.recipes.catdog.frozen import NEVER
+from petid.training.recipes.catdog.heads import validate
 from petid.training.recipes.catdog.neither import widened_neither
 from petid.training.recipes.catdog.photos import Photos
 from petid.training.recipes.catdog.stages import Stages, calibration
@@ -58,7 +58,8 @@ def _fit(
     history = fit(replace(stage, validate=check), run)
     network, _, layer = objective.layers
     weights = network_weights(network)
-    head = dict(zip(("weight", "bias"), one_logit(cast(nn.Linear, layer)), strict=True))
+    weight, bias = (part.detach().cpu().numpy() for part in layer.parameters())
+    head = {"weight": weight[1] - weight[0], "bias": bias[1:] - bias[:1]}
     runner = make_runner(spec, weights, run.options.device)
     logits = head_logits(validation.outputs(runner, spec.size, "Calibrating", run), head)
     stages = Stages(arrays=grouped(stage.name, weights), history=history)
@@ -83,13 +84,19 @@ def tiny_cnn(train: Photos, validation: Photos, run: Run) -> Stages:
 
 def _add_sense_of_neither(stages: Stages, factor: float, train: Photos, run: Run) -> None:
     """A network tuned on pets forgets all else. Frozen stages follow it, only to look for a pet."""
-    for name, spec in SCREENS.items():
-        stages.add(name, spec, {}, ScreenThresholds(factor, sure=0, pet=LEAST_PET))
+    bundled = open_model("catdog", "bundled", run.options.device)
+    screens = dict(bundled.card.networks)
+    judge = screens.pop("judge")
+    for name, spec in screens.items():
+        limits = ScreenThresholds(
+            factor, sure=0, pet=bundled.thresholds(ScreenThresholds, name).pet
+        )
+        stages.add(name, spec, {}, limits, bundled.weights(name))
     order = np.random.default_rng(run.options.seed).permutation(len(train.paths))
-    judge = make_runner(JUDGE, {}, run.options.device)
-    seen = train.take(order[:_MOST_JUDGED]).outputs(judge, JUDGE.size, "Reading pets", run)
-    prototypes, limit = widened_neither(seen, open_model("catdog", "bundled"), run.options.seed)
-    stages.add("judge", JUDGE, {"prototypes": prototypes}, StageThresholds(factor))
+    judged = train.take(order[:_MOST_JUDGED])
+    seen = judged.outputs(bundled.runner("judge"), judge.size, "Reading pets", run)
+    prototypes, limit = widened_neither(seen, bundled, run.options.seed)
+    stages.add("judge", judge, {"prototypes": prototypes}, StageThresholds(factor))
     stages.thresholds |= stored_thresholds(limit)
 
 

@@ -1,5 +1,6 @@
 """Put a cat/dog model together, a stage at a time."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +14,8 @@ from petid.species.cascade import SUREST
 from petid.species.thresholds import StageThresholds
 from petid.training.loop import History
 
+_FACTOR_SPREAD = 0.2  # of the logarithm of a calibration, about the one expected
+
 
 @dataclass
 class Stages:
@@ -22,10 +25,15 @@ class Stages:
     history: History = field(default_factory=list)
 
     def add(
-        self, name: str, spec: NetworkSpec, head: dict[str, NDArray], thresholds: StageThresholds
+        self,
+        name: str,
+        spec: NetworkSpec,
+        head: Mapping[str, NDArray],
+        thresholds: StageThresholds,
+        weights: Mapping[str, NDArray] | None = None,
     ) -> None:
         self.networks[name] = spec
-        self.arrays |= grouped(f"{name}.head", head)
+        self.arrays |= grouped(name, weights or {}) | grouped(f"{name}.head", head)
         self.thresholds |= stored_thresholds(thresholds, name)
 
     def model(self, recipe: str, device: str) -> Model:
@@ -34,13 +42,18 @@ class Stages:
         return Model(card, self.arrays, device=device)
 
 
-def calibration(logits: NDArray, labels: NDArray) -> float:
-    """The factor with the least log loss. Targets are softened as Platt did, so it stays finite."""
-    target = (len(labels) + 1) / (len(labels) + 2)
+def calibration(logits: NDArray, labels: NDArray, expected: float | None = None) -> float:
+    """The factor with the least log loss.
+
+    With none `expected`, targets are softened as Platt did, so that it stays finite. That would
+    leave a model of few photos never sure, and so slow; a known head is held near its factor.
+    """
+    softening = 0 if expected else 1 / (len(labels) + 2)
     margins = np.where(labels, logits, -logits)
 
     def loss(factor: float) -> float:
         served = np.clip(factor * margins, -SUREST, SUREST)
-        return float(np.mean(np.logaddexp(0, -served) + (1 - target) * served))
+        surprise = (np.log(factor / expected) / _FACTOR_SPREAD) ** 2 / 2 if expected else 0
+        return float(np.sum(np.logaddexp(0, -served) + softening * served) + surprise)
 
     return round(float(minimize_scalar(loss, bounds=(0.05, 3)).x), 4)
