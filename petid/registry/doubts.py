@@ -6,6 +6,7 @@ from petid.matching.verdict import FALSE_MATCH_RATE
 from petid.reasons import Reason
 from petid.registry.agreement import (
     latest_looks,
+    likeness,
     mixed_species,
     odd_ones_out,
     of_another_species,
@@ -27,7 +28,7 @@ def lookalikes(
     context: GalleryContext, usable: Sequence[Capture], pet: Pet | None
 ) -> tuple[list[Reason], list[Candidate]]:
     """Doubts over other pets that have these noses or files, and the dogs that a new record may
-    be. Looks raise none: many pets look alike.
+    be. Looks raise none of these: many pets look alike.
     """
     gallery, doubts, likely = context.gallery, [], []
     for capture in usable:
@@ -60,6 +61,17 @@ def record_doubts(context: GalleryContext, usable: Sequence[Capture], pet: Pet) 
     if usable and unlike_record(context, usable, pet):
         return [about("unlike_record", "the photos seem to show another dog than {pet}", pet)]
     return species_doubts(context, usable, pet, latest_looks(context, pet))
+
+
+def namesake_doubts(context: GalleryContext, usable: Sequence[Capture], pet: Pet) -> list[Reason]:
+    """For a record that was found by its name alone. Where both sides have a nose, those decide."""
+    if any(each.nose_usable for each in usable) and context.gallery.has_nose(pet.id):
+        return []
+    known = latest_looks(context, pet)
+    scores = [likeness(each.looks[0], known) for each in usable if known and each.sighting]
+    if scores and max(scores) < context.looks_thresholds.possible:
+        return [about("unlike_record", "the photos look unlike {pet}, who may be a namesake", pet)]
+    return []
 
 
 def species_doubts(

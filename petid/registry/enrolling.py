@@ -95,7 +95,10 @@ def enroll_pet(
         likely: list[Candidate] = []
         if context and asking:
             matched, likely = doubts.lookalikes(context, usable, pet)
-            found += matched + (doubts.record_doubts(context, usable, pet) if pet else [])
+            unlike = doubts.record_doubts(context, usable, pet) if pet else []
+            if pet and not (unlike or _is_identified(gallery, request, pet)):
+                unlike = doubts.namesake_doubts(context, usable, pet)
+            found += matched + unlike
             found += doubts.likely_doubts(likely, matched) if request.ask_likely else []
         if pet:
             values, clashes = _changes(gallery, pet, values)
@@ -141,6 +144,13 @@ def _target(gallery: Gallery, request: Request, captures: Sequence[Capture]) -> 
         fields = {"count": len(named), "name": record.name, "ids": ", ".join(p.id for p in named)}
         raise EnrolmentError(Reason("namesakes", sentence, **fields))
     return named[0] if named else None
+
+
+def _is_identified(gallery: Gallery, request: Request, pet: Pet) -> bool:
+    """By more than its name."""
+    values = tidied(request.record.values)
+    known = gallery.with_ref(values["ref"]), *gallery.with_microchip(values["microchip"])
+    return bool(request.pet_id) or pet in known
 
 
 def _changes(gallery: Gallery, pet: Pet, values: Values) -> tuple[Values, list[Clash]]:

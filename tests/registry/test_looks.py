@@ -160,6 +160,14 @@ def test_most_photos_settle_the_species_and_a_clear_mix_is_questioned(shelter, s
     assert "photos_disagree" in codes(next(mixed))
 
 
+def test_a_name_alone_does_not_join_two_cats(shelter, seen):
+    luna = shelter.enroll(Record("Luna", ref="A1"), seen("tabby")).pet
+    with pytest.raises(DoubtError, match="namesake"):
+        shelter.enroll("Luna", seen("tuxedo"))
+    assert shelter.enroll("Luna", seen("tabby", 1)).pet.id == luna.id
+    assert shelter.enroll(Record("Luna", ref="A1"), seen("tuxedo")).pet.photos == 3
+
+
 def test_a_close_up_runs_no_looks(shelter, monkeypatch):
     monkeypatch.setattr(PetFinder, "find", lambda *_: pytest.fail("looked for a pet"))
     bella = shelter.enroll("Bella", draw_nose(1)).dog
