@@ -28,6 +28,7 @@ _MATCH_HEADINGS = {
 }
 _SEVERAL_DOGS = Heading("unsure", "The photos seem to show different dogs")
 _CAT_AND_DOG = Heading("unsure", "The photos seem to show a cat and a dog")
+_MIXED_VIDEO = Heading("unsure", "The video seems to show different pets")
 _PAIR_HEADINGS = {
     "same": Heading("good", "The same dog"),
     "different": Heading("neutral", "Different dogs"),
@@ -157,6 +158,8 @@ class Answer:
 
     @property
     def heading(self) -> Heading:
+        if self.several_pets and len(self.matches) == 1:
+            return _MIXED_VIDEO
         if self.several_pets:
             mixed = len({row.capture.recognised for row in self.matches} - {""}) > 1
             return _CAT_AND_DOG if mixed else _SEVERAL_DOGS
@@ -167,6 +170,8 @@ class Answer:
 
     @property
     def remarks(self) -> list[str]:
+        if self.heading == _MIXED_VIDEO:
+            return ["Film one pet at a time."]
         if self.several_pets:
             named = [f"{row.photo} shows {row.dog.name}." for row in self.matches if row.dog]
             apart = [

@@ -63,3 +63,9 @@ def test_a_ruling_out_rests_on_no_candidate_and_yields_to_a_doubt():
 def test_nobody_is_sent_to_the_owner_of_a_found_pet():
     assert "its owner" in next_step(replace(REX, status="lost"), has_nose=False)
     assert "go and see it" in next_step(replace(REX, status="found"), has_nose=False)
+
+
+def test_one_file_that_disagrees_with_itself_is_a_video():
+    answer = Answer([row("cats.mp4", "review", [(BELLA, 0.3)], apart())])
+    assert answer.heading.text == "The video seems to show different pets"
+    assert answer.remarks == ["Film one pet at a time."]
