@@ -56,6 +56,12 @@ def nose_views(size: int) -> A.Compose:
     )
 
 
+def other_poses(size: int) -> A.Compose:
+    """For a whole pet, whose other side is much like this one."""
+    pose = A.Affine(scale=(0.9, 1.3), rotate=(-70, 70), shear=(-15, 15), p=1)
+    return A.Compose([A.HorizontalFlip(), pose, *cameras(max(size, 110)).transforms])
+
+
 def published_nose_views(size: int) -> A.Compose:
     return A.Compose([A.ColorJitter(p=1), A.HorizontalFlip()])
 

@@ -16,6 +16,8 @@ from petid.media.decode import read_photo, shrink
 from petid.models.folder import Model
 from petid.models.projection import Projection, Vectors, unit
 from petid.parallel import map_each
+from petid.training import augment
+from petid.training.batches import reseed
 from petid.training.loop import History, Stage, fit
 from petid.training.metric import contrastive_loss
 from petid.training.row_files import RowFile
@@ -40,23 +42,29 @@ class Seen:
 
     @classmethod
     def of(cls, pets: Sequence[Sequence[Path]], model: Model, run: Run) -> Seen:
+        """A pet with one photo is given a second: the first, turned and in other light."""
         finder, describer = PetFinder(model), LooksDescriber(model)
-        paths, size = (
-            [path for photos in pets for path in photos],
-            model.card.networks["looks"].size,
-        )
+        taken = [(number, path, False) for number, own in enumerate(pets) for path in own]
+        photos = taken + [(number, own[0], True) for number, own in enumerate(pets) if not own[1:]]
+        size = model.card.networks["looks"].size
         nothing = np.zeros_like(describer.run(np.zeros((2, size, size, 3), np.uint8)))
 
-        def read(path: Path) -> tuple[NDArray, NDArray]:
-            found = finder.find(picture := shrink(read_photo(path), SEARCHED_SIDE))
+        def read(photo: tuple[int, Path, bool]) -> tuple[NDArray, NDArray]:
+            number, path, varied = photo
+            picture = shrink(read_photo(path), SEARCHED_SIDE)
+            if varied:
+                vary = augment.other_poses(min(picture.shape[:2]))
+                reseed(vary, np.random.default_rng([run.options.seed, number]))
+                picture = vary(image=picture)["image"]
+            found = finder.find(picture)
             if len(found) != 1:
                 return nothing, np.array(False)
             return describer.views(picture, found[0]), np.array(found[0].species == "cat")
 
-        rows = map_each(read, paths, "Reading looks", run.options.progress)
-        views, is_cat = (file.rows for file in RowFile.fill(paths, len(paths), rows, run))
+        rows = map_each(read, photos, "Reading looks", run.options.progress)
+        views, is_cat = (file.rows for file in RowFile.fill(photos, len(photos), rows, run))
         alone = views.any((1, 2))
-        numbers = np.repeat(np.arange(len(pets)), list(map(len, pets)))[alone]
+        numbers = np.array([number for number, _, _ in photos])[alone]
         if (np.bincount(numbers) > 1).sum() < 2:
             raise InputError("fewer than 2 pets to train on show alone in 2 photos; add photos")
         return cls(views[alone], numbers, is_cat[alone])
