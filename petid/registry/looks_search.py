@@ -60,10 +60,10 @@ def lookalikes(
     """Best first, for photos of one pet whose looks are described.
 
     Unless the species was given, either recognition may be wrong. So a pet of the other species
-    is listed if it resembles the photos, and its own species was only recognised, or theirs is
-    unsure or would leave nobody to list.
+    is listed if it resembles the photos and its own species was only recognised; and on a fainter
+    likeness if theirs is unsure, or would leave nobody to list.
     """
-    gallery, alike = context.gallery, context.looks_thresholds.alike
+    gallery, limits = context.gallery, context.looks_thresholds
     given, found = any(each.hint.species for each in captures), []
     for kinds, queries, shown in _searches(captures):
         is_sure = any(
@@ -77,8 +77,10 @@ def lookalikes(
             scores, photo_ids = among.scores(queries)
             for pet in highest(scores, top if kind in kinds else _MOST_OF_ANOTHER_SPECIES):
                 pet_id, score = among.pet_ids[pet], round(float(scores[pet]), 3)
-                if kind in kinds or (
-                    score >= alike and (not is_sure or gallery.is_species_a_guess(pet_id))
+                if (
+                    kind in kinds
+                    or (not is_sure and score >= limits.possible)
+                    or (score >= limits.alike and gallery.is_species_a_guess(pet_id))
                 ):
                     found.append((score, pet_id, int(photo_ids[pet]), shown))
     best: dict[str, Candidate] = {}
@@ -86,6 +88,6 @@ def lookalikes(
         if len(best) < top and pet_id not in best:
             pet_record = gallery.pet(pet_id)
             best[pet_id] = Candidate(
-                pet_record, score, photo_id, shown, basis="looks", resembles=score >= alike
+                pet_record, score, photo_id, shown, basis="looks", resembles=score >= limits.alike
             )
     return list(best.values())

@@ -72,7 +72,7 @@ class PetFinder:
             **vars(outline), species="cat" if dog < 0.5 else "dog", certainty=max(dog, 1 - dog)
         )
         # The recogniser knows portraits, and takes a pet seen from above or behind for neither.
-        unmistakable = outline.confidence >= _SURE and outline.head is None
+        unmistakable = outline.confidence >= _SURE and not outline.shows_muzzle
         return sighting, unmistakable or score.verdict in ("cat", "dog")
 
     def find(self, pixels: Pixels) -> list[Sighting]:

@@ -1,6 +1,6 @@
 """From a map of pets' parts to the outline of each pet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -24,6 +24,7 @@ class Outline:
     head: Box | None
     mask: NDArray[np.uint8]  # stretches over `box`; 255 on the pet
     confidence: float
+    shows_muzzle: bool = field(default=True, kw_only=True)
 
     @property
     def prominence(self) -> float:
@@ -74,7 +75,8 @@ def outlines(parts: NDArray[np.float32], window: Box) -> list[Outline]:
     for huddle in _blobs(belief > _PET, 2, gap=_FINE):
         blobs = _blobs(huddle & on_head, 0.5, gap=1)
         turned_away = [blob for blob in blobs[:1] if blob.sum() > _LEAST_HEAD * huddle.sum()]
-        heads = [head for blob in blobs for head in _heads(blob, muzzle)] or turned_away
+        faces = [head for blob in blobs for head in _heads(blob, muzzle)]
+        heads = faces or turned_away
         bodies = _shared_out(huddle, heads) if heads else [huddle]
         for body, head in zip(bodies, heads or [None], strict=True):  # type: ignore[list-item]
             x, y, width, height = cv2.boundingRect(body.view(np.uint8))
@@ -84,6 +86,7 @@ def outlines(parts: NDArray[np.float32], window: Box) -> list[Outline]:
                     None if head is None else _box(head, window),
                     body[y : y + height, x : x + width].astype(np.uint8) * np.uint8(255),
                     round(float(belief[body].mean()), 3),
+                    shows_muzzle=bool(faces),
                 )
             )
     return sorted(found, key=lambda outline: -outline.prominence)
