@@ -18,6 +18,7 @@ _CELLS, _MORE_CELLS = 240, 640  # of a look; the second only if the first shows 
 _DISTANT = 0.25  # share of the photo under which a pet gets a closer look
 _LEAST_PROMINENCE = 0.05  # beside the first pet's; less is a stray paw, or a pet far behind
 _MOST_PETS = 4
+_ALL_MUZZLE = 0.6  # share from which it is a close-up of a nose, which has no looks
 _PLAIN, _SURE = 0.78, 0.87  # confidence
 
 
@@ -72,12 +73,16 @@ class PetFinder:
             **vars(outline), species="cat" if dog < 0.5 else "dog", certainty=max(dog, 1 - dog)
         )
         # The recogniser knows portraits, and takes a pet seen from above or behind for neither.
-        unmistakable = outline.confidence >= _SURE and not outline.shows_muzzle
+        unmistakable = outline.confidence >= _SURE and not outline.muzzle
         return sighting, unmistakable or score.verdict in ("cat", "dog")
 
     def find(self, pixels: Pixels) -> list[Sighting]:
         """The most prominent first."""
-        seen = [outline for outline in self.outlines(pixels) if outline.confidence >= _PLAIN]
+        seen = [
+            outline
+            for outline in self.outlines(pixels)
+            if outline.confidence >= _PLAIN and outline.muzzle < _ALL_MUZZLE
+        ]
         recognised = [self._recognised(pixels, outline, len(seen) == 1) for outline in seen]
         return [sighting for sighting, is_pet in recognised if is_pet]
 

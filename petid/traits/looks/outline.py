@@ -24,7 +24,7 @@ class Outline:
     head: Box | None
     mask: NDArray[np.uint8]  # stretches over `box`; 255 on the pet
     confidence: float
-    shows_muzzle: bool = field(default=True, kw_only=True)
+    muzzle: float = field(default=0, kw_only=True)  # share of the pet; 0 if it is turned away
 
     @property
     def prominence(self) -> float:
@@ -86,7 +86,7 @@ def outlines(parts: NDArray[np.float32], window: Box) -> list[Outline]:
                     None if head is None else _box(head, window),
                     body[y : y + height, x : x + width].astype(np.uint8) * np.uint8(255),
                     round(float(belief[body].mean()), 3),
-                    shows_muzzle=bool(faces),
+                    muzzle=float(muzzle[body].mean()) if faces else 0,
                 )
             )
     return sorted(found, key=lambda outline: -outline.prominence)

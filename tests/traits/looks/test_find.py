@@ -32,6 +32,12 @@ def test_a_distant_cat_is_boxed_and_recognised(finder, cat, real_photos):
     assert overlap(found.head, (420, 260, 720, 459)) > 0.5
 
 
+def test_a_muzzle_alone_has_no_looks(finder, cat):
+    muzzle = resize(cat[195:295, 215:315], 224, 224)
+    assert finder.outlines(muzzle)[0].confidence > 0.8
+    assert finder.find(muzzle) == []
+
+
 def test_things_are_no_pets(finder, things):
     assert [finder.find(read_photo(thing)) for thing in things] == [[]] * len(things)
 

@@ -34,5 +34,5 @@ def test_a_bar_across_a_muzzle_makes_no_second_pet():
 
 def test_a_speck_is_no_head_and_an_empty_room_no_pet():
     [pet] = seen("bbbbbbb", "bbbhbbb", "bbbbbbb", "bbbbbbb")
-    assert (pet.head, pet.shows_muzzle) == (None, False)
+    assert (pet.head, pet.muzzle) == (None, 0)
     assert seen("....", "....") == []
