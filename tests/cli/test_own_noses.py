@@ -47,7 +47,7 @@ def test_a_track_with_a_table_of_truths(petid, table, track):
 
 def test_what_cannot_be_measured_gets_one_line(refused, track):
     assert "both --gallery and --queries" in refused("evaluate nose --gallery dogs")
-    assert "for nose alone" in refused("evaluate catdog --gallery dogs --queries later")
+    assert "for nose and looks" in refused("evaluate catdog --gallery dogs --queries later")
     shutil.copytree("later/Stray", "others/Stray")
     line = "evaluate nose --gallery dogs --queries others --model quick --cropped"
     assert "same names" in refused(line)

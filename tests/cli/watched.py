@@ -3,6 +3,7 @@
 import _thread
 import json
 import shlex
+import signal
 import sys
 import threading
 import time
@@ -49,5 +50,6 @@ def run(line):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     sys.addaudithook(guard)
     Path("watched.json").write_text(json.dumps({line: run(line) for line in sys.argv[1:]}))
