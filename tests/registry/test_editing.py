@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from petid import Record
@@ -92,7 +94,8 @@ def test_another_dogs_microchip_is_questioned_and_the_audit_lists_it(registry):
     [finding] = registry.audit()
     assert (finding.kind, [dog.name for dog in finding.dogs]) == ("same microchip", ["Luna", "Rex"])
     registry.dismiss(finding)
-    assert (registry.audit(), registry.audit(dismissed=True)) == ([], [finding])
+    assert registry.audit() == []
+    assert registry.audit(dismissed=True) == [replace(finding, dismissed=True)]
     registry.dismiss(finding, undo=True)
     assert registry.audit() == [finding]
 
