@@ -100,7 +100,8 @@ class _Search:
     def matches(self, rate: float, top: int) -> list[Match]:
         context, captures, extractor = self._context, self._captures, self._context.extractor
         noses = None if self._species == "cat" else self._noses
-        if noses and "dog" not in self._looks:  # even a small nose is then better than nothing
+        if noses and ("dog" not in self._looks or self._without_looks()):
+            # For those dogs even a small nose is better than nothing.
             captures = extractor.with_prints(captures)
         may_fuse = self._looks and any(each.in_view.subjects for each in captures)
         matches = by_nose(context, noses, captures, rate, max(top, _FUSED) if may_fuse else top)
@@ -162,10 +163,12 @@ class _Search:
     def _by_looks(self, match: Match) -> Match:
         reasons = [each for each in match.capture.advice if each != LOOKS_ONLY]
         reasons.append(_BY_LOOKS[self._species])
-        if count := self._without_looks():
-            sentence = "dogs that are enrolled by their nose alone were not compared: {count}"
-            reasons.append(Reason("enrolled_by_nose", sentence, count=count))
         candidates = tuple(self._shortlist)
+        if count := self._without_looks():
+            sentence = "dogs that are enrolled by their nose alone need a close-up of it: {count}"
+            reasons.append(Reason("enrolled_by_nose", sentence, count=count))
+            if match.candidates:  # by a nose that is too small to name a dog
+                candidates = tuple(_fused(match, self._shortlist, self._dogs_with_looks))
         return replace(match, verdict="review", candidates=candidates, reasons=tuple(reasons))
 
     def _finished(self, match: Match, mixed: Sequence[Capture], top: int) -> Match:

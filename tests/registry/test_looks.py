@@ -209,6 +209,14 @@ def test_no_nose_rules_out_a_dog_that_is_known_by_looks_alone(shelter, seen, alb
     assert "enrolled_by_nose" in codes(ask(shelter, seen("collie", 1)))
 
 
+def test_one_dog_with_looks_hides_no_dog_that_is_known_by_its_nose(shelter, seen):
+    shelter.enroll("Drawn", draw_nose(1), cropped=True)
+    shelter.enroll("Lassie", seen("collie"))
+    small = replace(seen("collie", 1), crop=resize(draw_nose(1, 1), 60, 60), made_by="")
+    match = ask(shelter, small)
+    assert (match.verdict, sorted(names(match))) == ("review", ["Drawn", "Lassie"])
+
+
 def test_looks_order_a_shortlist_that_the_nose_leaves_open(shelter, seen, album, monkeypatch):
     monkeypatch.setattr("petid.matching.verdict.Limits.identify", lambda *_, **__: "review")
     for name, photo in (("Lassie", seen("collie")), ("Alike", seen(album.nosed(1)))):
