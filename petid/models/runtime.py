@@ -22,13 +22,13 @@ from numpy.typing import NDArray
 from petid.models.backbones import unpinned_digest
 from petid.models.cache import cached, writable
 from petid.models.card import NetworkSpec
-from petid.models.session import open_session, run_session
+from petid.models.session import open_session, run_session, signed_products_overflow
 from petid.parallel import cores, in_worker
 
 type Runner = Callable[[NDArray[np.uint8]], NDArray[np.float32]]
 """Takes N × size × size × RGB bytes; gives N rows."""
 
-_GRAPH_VERSION = 2  # raise it when a network's code changes what it computes
+_GRAPH_VERSION = 3  # raise it when a network's code changes what it computes
 
 
 def _may_have_gpu() -> bool:
@@ -59,7 +59,8 @@ def make_runner(spec: NetworkSpec, weights: Mapping[str, NDArray], device: str) 
 
 def _graph(spec: NetworkSpec, weights: Mapping[str, NDArray]) -> Path:
     # The machine is in the key because the check of reduced precision holds only where it ran.
-    identity = [_GRAPH_VERSION, onnxruntime.__version__, platform.machine(), asdict(spec)]
+    machine = [platform.machine(), signed_products_overflow()]
+    identity = [_GRAPH_VERSION, onnxruntime.__version__, machine, asdict(spec)]
     digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode())
     digest.update(unpinned_digest(spec.frozen_backbone).encode())
     for name in sorted(weights):

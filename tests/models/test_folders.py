@@ -3,11 +3,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import torch
+from skimage import data
 
 from petid.datasets.drawn import draw_nose
 from petid.errors import ModelError, OutputError
+from petid.media.decode import resize
 from petid.models.card import Card, NetworkSpec
 from petid.models.catalog import BUNDLED, open_model, publish
 from petid.models.compile import agrees
@@ -75,6 +78,22 @@ def test_the_compiled_network_agrees_with_torch_and_mends_its_cache(
     assert not agrees(graph, noses, expected[:, ::-1])
     graph.write_bytes(b"damaged")
     assert np.allclose(CompiledRunner(spec, weights)(noses), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("without_vnni", [False, True])
+def test_nose_features_in_8_bits_stay_within_two_percent_of_torchs(
+    without_vnni, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("PETID_CACHE", str(tmp_path / "cache"))
+    if without_vnni:
+        monkeypatch.setattr("petid.models.compile.signed_products_overflow", lambda: True)
+    spec = NetworkSpec("layers", 84, "vit_small_patch14_dinov2.lvd142m", options={"blocks": [5]})
+    photos = np.stack([resize(photo, 84, 84) for photo in (data.chelsea(), draw_nose(40))])
+    expected = TorchRunner(spec, {}, torch.device("cpu"))(photos)
+    errors = np.linalg.norm(CompiledRunner(spec, {})(photos) - expected, axis=1)
+    assert np.all(errors < 0.02 * np.linalg.norm(expected, axis=1))
+    [graph] = (tmp_path / "cache").glob("*.onnx")
+    assert "MatMulInteger" in {node.op_type for node in onnx.load(graph).graph.node}
 
 
 def test_a_read_only_cache_is_read_and_not_written(nose_model, monkeypatch):

@@ -18,7 +18,7 @@ class Network(nn.Module):
     """`forward` takes N × H × W × RGB bytes, in training and in serving alike."""
 
     any_size = False  # whether one compiled graph may take inputs of other sizes
-    bears_8_bits = False  # whether the noise of a quantised transformer is harmless to it
+    bears_8_bits = False  # whether it bears a transformer that is quantised with no evening out
 
 
 class Scale(nn.Module):

@@ -6,12 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
 import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from petid.atomic import replacing
 from petid.matching.adaptation import Adaptation, WithinClassWhitening
 from petid.media.decode import Pixels, read_photo, resize
 from petid.models.card import NetworkSpec
@@ -57,15 +55,16 @@ class Learnt:
 
 
 def _views(
-    noses: Noses, size: int, prepare: Callable[[list[Pixels]], list[Pixels]], run: Run
-) -> RowFile:
-    """Photos as the network is to see them, decoded once."""
+    noses: Noses, sizes: Sequence[int], prepare: Callable[[list[Pixels]], list[Pixels]], run: Run
+) -> list[RowFile]:
+    """Photos as the networks are to see them, decoded once; a file for each size."""
 
-    def work(paths: Sequence[Path]) -> list[tuple[Pixels]]:
-        return [(resize(view, size, size),) for view in prepare([read_photo(p) for p in paths])]
+    def work(paths: Sequence[Path]) -> list[tuple[Pixels, ...]]:
+        views = prepare([read_photo(path) for path in paths])
+        return [tuple(resize(view, size, size) for size in sizes) for view in views]
 
     views = map_chunks(work, noses.paths, "Preparing", run.options.progress)
-    return RowFile.fill((run.options.recipe, noses.paths, size), len(noses.paths), views, run)[0]
+    return RowFile.fill((run.options.recipe, noses.paths, sizes), len(noses.paths), views, run)
 
 
 def _stage(
@@ -98,7 +97,7 @@ def softmax(noses: Noses, default: Model, run: Run) -> Learnt:
     batches = PhotoBatches(
         noses.dogs,
         Shuffled(count, size, run.options.seed),
-        _views(noses, spec.size, list, run),
+        _views(noses, [spec.size], list, run)[0],
         augment.published_nose_views(spec.size),
     )
     history = fit(_stage(noses, Classify(network, classes), batches, 25, count // size, run), run)
@@ -113,7 +112,7 @@ def pairs(noses: Noses, default: Model, run: Run) -> Learnt:
     batches = PhotoBatches(
         noses.dogs,
         PKSampler([own for own in noses.photos_of if len(own) > 1] or noses.photos_of, 40, 2),
-        _views(noses, spec.size, list, run),
+        _views(noses, [spec.size], list, run)[0],
         augment.unchanged(spec.size),
     )
     count = min(100, -(-len(noses.paths) // 20))
@@ -131,23 +130,17 @@ def _transformer_rate(parameter: str) -> float:
     return 0.06 if ".norm." in parameter else 0.06 * 0.88**12
 
 
-def _adapted_layers(noses: Noses, describer: Describer, run: Run) -> dict[str, NDArray]:
+def _adapted_layers(noses: Noses, views: RowFile, default: Model, run: Run) -> dict[str, NDArray]:
     """The default matcher's frozen features, adapted once to all the training dogs."""
-    file = run.checkpoints / f"layers-{len(noses.paths)}-{run.options.seed}.pt"
-    rows = np.argsort(noses.dogs, kind="stable")[:_MOST_ADAPTED]
-    if run.options.resume and file.exists():
-        return {name: np.array(array) for name, array in safetensors.numpy.load_file(file).items()}
-    features = map_chunks(
-        lambda paths: list(describer.features(describer.stand_up([read_photo(p) for p in paths]))),
-        [noses.paths[row] for row in rows],
+    describer, rows = Describer(default), np.argsort(noses.dogs, kind="stable")[:_MOST_ADAPTED]
+    read = map_chunks(
+        lambda some: [(each,) for each in describer.features([views(row) for row in some])],
+        rows.tolist(),
         "Reading noses",
         run.options.progress,
     )
-    adaptation = Adaptation.fit(np.stack(list(features)), noses.dogs[rows])
-    arrays = {name: np.ascontiguousarray(array) for name, array in vars(adaptation).items()}
-    with replacing(file) as draft:
-        safetensors.numpy.save_file(arrays, draft)
-    return arrays
+    (features,) = RowFile.fill((describer.fingerprint, noses.paths), len(rows), read, run)
+    return vars(Adaptation.fit(features.rows, noses.dogs[rows]))
 
 
 def best(noses: Noses, default: Model, run: Run) -> Learnt:
@@ -155,7 +148,6 @@ def best(noses: Noses, default: Model, run: Run) -> Learnt:
     gpu = run.device.type == "cuda"
     spec = _ON_GPU if gpu else _ON_CPU
     spec = replace(spec, backbone=run.options.backbone or spec.backbone)
-    describer = Describer(default)
     transformer = is_transformer(build_network(spec, pretrained=False))
     if transformer:
         spec = replace(spec, size=224, options={**spec.options, "timm": {"drop_path_rate": 0.1}})
@@ -166,11 +158,10 @@ def best(noses: Noses, default: Model, run: Run) -> Learnt:
         for parameter in parameters[: len(parameters) // 4]:
             parameter.requires_grad_(False)
     dogs, each = (64, 3) if gpu else (32, 2)
+    frozen = default.card.networks["layers"]
+    views, frozen_views = _views(noses, [spec.size, frozen.size], Describer(default).stand_up, run)
     batches = PhotoBatches(
-        noses.dogs,
-        PKSampler(noses.photos_of, dogs, each),
-        _views(noses, spec.size, describer.stand_up, run),
-        augment.nose_views(spec.size),
+        noses.dogs, PKSampler(noses.photos_of, dogs, each), views, augment.nose_views(spec.size)
     )
     objective = MetricLearning(network, len(noses.names), _WIDTH)
     count = -(-len(noses.paths) // (dogs * each))
@@ -182,8 +173,8 @@ def best(noses: Noses, default: Model, run: Run) -> Learnt:
         rate_factor=_transformer_rate if transformer else None,
     )
     learnt = _learnt(spec, network, fit(stage, run))
-    learnt.networks["layers"] = default.card.networks["layers"]
-    layers = _adapted_layers(noses, describer, run)
+    learnt.networks["layers"] = frozen
+    layers = _adapted_layers(noses, frozen_views, default, run)
     learnt.arrays.update(grouped("layers.adaptation", layers))
     # A model with a prior adapts to each gallery too, without which strangers score too high.
     prior = WithinClassWhitening.neutral(_WIDTH + layers["matrix"].shape[1])
