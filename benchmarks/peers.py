@@ -11,6 +11,7 @@ import torch
 from PIL import Image
 
 from benchmarks.timing import once
+from petid.models.backbones import find_backbone
 from petid.parallel import cores
 
 _PEERS = Path(__file__).resolve().parents[1] / ".venv-peers"
@@ -18,7 +19,8 @@ _PEERS = Path(__file__).resolve().parents[1] / ".venv-peers"
 
 def timm_loop(name: str, photos: Sequence[Path], **options: int) -> float:
     torch.set_num_threads(cores())  # torch counts the host's cores
-    network = timm.create_model(name, pretrained=True, **options).eval()
+    file = {"file": find_backbone(name).path}
+    network = timm.create_model(name, True, pretrained_cfg_overlay=file, **options).eval()
     side = options.get("img_size", 224)
     config = timm.data.resolve_model_data_config(network) | {"input_size": (3, side, side)}
     prepare = timm.data.create_transform(**config)

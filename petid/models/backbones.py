@@ -19,6 +19,7 @@ from petid.models.cache import cached, writable
 
 logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 
+_LONGEST_WAIT = 86_400  # s
 _WEIGHTS = "model.safetensors"
 _WEIGHT_SUFFIXES = (".safetensors", ".bin", ".pth", ".pt", ".tar")  # those that timm loads
 
@@ -138,6 +139,9 @@ def _download(name: str) -> Path:
     if isinstance(path := try_to_load_from_cache(repository, file, revision=revision), str):
         return Path(path)
     folder = writable(Path(constants.HF_HUB_CACHE))
+    # Mirrors ask for time-outs of years, on which httpcore2 2.19 overflows while it connects.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
+    constants.HF_HUB_DOWNLOAD_TIMEOUT = min(constants.HF_HUB_DOWNLOAD_TIMEOUT, _LONGEST_WAIT)
     try:
         try:
             return Path(hf_hub_download(repository, file, revision=revision, cache_dir=folder))

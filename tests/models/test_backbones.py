@@ -87,6 +87,12 @@ def test_the_pinned_revision_is_fetched_once_though_the_hub_moves_on(hub):
     assert find_backbone("one").sha256 == PINS["one"].sha256 and not hub.asked
 
 
+@pytest.mark.parametrize("setting", ["HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"])
+def test_a_time_out_of_years_does_not_stop_a_download(hub, monkeypatch, setting):
+    monkeypatch.setattr(f"huggingface_hub.constants.{setting}", 1_500_000_000)
+    assert Path(find_backbone("one").path).read_bytes() == b"published"
+
+
 def test_a_mirror_of_the_main_branch_serves_only_the_pinned_weights(hub):
     hub.files = {"main": b"published"}
     assert Path(find_backbone("one").path).read_bytes() == b"published"
