@@ -7,6 +7,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+_SMALL_BATCH = 8
+
 # g(uint8[4,4] a, int8[4,4] b) => (int32[4,4] c) { c = MatMulInteger(a, b) }, ready made because
 # importing onnx takes 0.2 s.
 _PRODUCT = bytes.fromhex(
@@ -28,8 +30,13 @@ def open_session(graph: Path | bytes, threads: int) -> onnxruntime.InferenceSess
 def run_session(
     session: onnxruntime.InferenceSession, batch: NDArray[np.uint8]
 ) -> NDArray[np.float32]:
-    """One photo at a time: as fast on a CPU, and no result depends on its neighbours."""
-    return np.concatenate([session.run(None, {"pixels": photo[None]})[0] for photo in batch])
+    """One photo at a time, but for small networks, whose time goes on reading their weights."""
+    if isinstance(session.get_inputs()[0].shape[0], int):
+        return np.concatenate([session.run(None, {"pixels": photo[None]})[0] for photo in batch])
+    # A lone row is multiplied by another routine, which would change its last digits.
+    rows = batch if len(batch) > 1 else batch.repeat(2, 0)
+    parts = np.array_split(rows, -(-len(rows) // _SMALL_BATCH))
+    return np.concatenate([session.run(None, {"pixels": part})[0] for part in parts])[: len(batch)]
 
 
 @cache
