@@ -25,14 +25,12 @@ _WHOLE_CAT = Reason("no_cat", "no cat found: a cat goes by its looks, so show it
 _UNSURE_SPECIES = Reason(
     "unsure_species", "not sure whether this is a cat or a dog: say which, or show its head"
 )
-_BY_LOOKS = {
-    "dog": Reason(
-        "by_looks", "by looks, which cannot name a dog: photograph its nose, or scan for a chip"
-    ),
-    "cat": Reason(
-        "by_looks", "by looks, which cannot name a cat: compare the photos, and scan for a chip"
-    ),
-}
+
+
+def _by_looks_alone(species: str, has_noses: bool) -> Reason:
+    step = "photograph its nose, or" if has_noses else "compare the photos, and"
+    sentence = "by looks, which cannot name a {species}: {step} scan for a chip"
+    return Reason("by_looks", sentence, species=species, step=step)
 
 
 def _fused(
@@ -157,12 +155,12 @@ class _Search:
         if not self._shortlist:
             return match
         candidates = tuple(_fused(match, self._shortlist, self._dogs_with_looks))
-        reasons = match.reasons + (_BY_LOOKS["dog"],) * (match.verdict == "retake")
+        reasons = match.reasons + (_by_looks_alone("dog", True),) * (match.verdict == "retake")
         return replace(match, verdict="review", candidates=candidates, reasons=reasons)
 
     def _by_looks(self, match: Match) -> Match:
         reasons = [each for each in match.capture.advice if each != LOOKS_ONLY]
-        reasons.append(_BY_LOOKS[self._species])
+        reasons.append(_by_looks_alone(self._species, self._species == "dog" and bool(self._noses)))
         candidates = tuple(self._shortlist)
         if count := self._without_looks():
             sentence = "dogs that are enrolled by their nose alone need a close-up of it: {count}"

@@ -17,6 +17,7 @@ from petid.models.head import head_logits
 from petid.parallel import map_chunks
 from petid.progress import Progress, silent
 from petid.species.thresholds import NeitherThresholds, ScreenThresholds, StageThresholds
+from petid.species.upright import quarter_turns
 from petid.species.videos import with_videos
 
 JUDGE_SIZE = 224  # px
@@ -98,9 +99,9 @@ class Cascade:
         for depth, stage in enumerate(self._stages):
             if not (open_ := [index for index in decoded if index not in results]):
                 break
-            outputs = self._model.runner(stage.name)(
-                np.stack([resize(decoded[index], stage.size, stage.size) for index in open_])
-            )
+            run = self._model.runner(stage.name)
+            views = np.stack([resize(decoded[index], stage.size, stage.size) for index in open_])
+            outputs = run(views)
             if "weight" in stage.head:
                 own = head_logits(outputs, stage.head)
                 running[open_] = blend(running[open_] if depth else None, own)
@@ -117,6 +118,9 @@ class Cascade:
             for place in np.flatnonzero(settled):
                 index = open_[place]
                 results[index] = _verdict(photos[index][0], logits[place], bool(foreign[place]))
+            for place in np.flatnonzero(~settled) if "turns" in stage.head else ():
+                turns = quarter_turns(views[place], outputs[place], run, stage.head["turns"])
+                decoded[open_[place]] = np.rot90(decoded[open_[place]], -turns)
         return [results[index] for index in range(len(photos))]
 
 

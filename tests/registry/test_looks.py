@@ -47,6 +47,12 @@ def mistaken(capture, certainty=1.0):
     return replace(capture, in_view=replace(capture.in_view, sightings=(other,)))
 
 
+def test_a_nose_is_asked_for_only_once_one_is_enrolled(shelter, enrolled, seen):
+    assert "compare the photos" in ask(shelter, seen("collie")).reason
+    shelter.enroll("Rex", draw_nose(1), cropped=True)
+    assert "photograph its nose" in ask(shelter, seen("collie")).reason
+
+
 def test_looks_shortlist_the_species_and_never_name(either_database, shelter, enrolled, seen):
     assert [pet.species for pet in enrolled.values()] == ["cat", "cat", "dog", "dog"]
     for pet, other in (("tabby", "ginger"), ("collie", "spaniel")):

@@ -6,6 +6,7 @@ import pytest
 import petid
 from petid.errors import ModelError
 from petid.media.decode import encode_jpeg, read_photo, resize
+from petid.media.find import find_photos
 from petid.species import cascade
 
 
@@ -19,6 +20,19 @@ def test_real_cats_and_dogs_are_told_apart(samples, bundled):
     assert evaluation.figures["accuracy"] >= 0.99
     assert evaluation.figures["called_neither"] <= 0.02
     assert evaluation.figures["log_loss"] < 0.05
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_later_stages_see_a_turned_pet_upright(samples, bundled, monkeypatch, turns):
+    photos = [resize(read_photo(p), 224, 224) for p in find_photos([samples / "catdog/val"])[::10]]
+    unsure = bundled.card.thresholds | {"glance.sure": 99}
+    model, given = bundled.with_card(replace(bundled.card, thresholds=unsure)), {}
+    runner = model.runner
+    monkeypatch.setattr(
+        model, "runner", lambda name: lambda batch: runner(name)(given.setdefault(name, batch))
+    )
+    cascade.Cascade(model).score([("", np.rot90(photo, turns).copy()) for photo in photos])
+    assert np.mean(list(map(np.array_equal, given["look"], photos, strict=True))) > 0.6
 
 
 def test_other_things_are_neither(things, bundled):
@@ -49,6 +63,7 @@ def test_stages_share_a_decoding_and_see_what_training_saw(things, bundled, monk
     monkeypatch.setattr(
         cascade, "read_photo", lambda *a, **k: decoded.append(a) or read_photo(*a, **k)
     )
+    monkeypatch.setattr(cascade, "quarter_turns", lambda *_: 0)
     monkeypatch.setattr(
         bundled, "runner", lambda name: lambda batch: given.append(batch[0]) or runner(name)(batch)
     )

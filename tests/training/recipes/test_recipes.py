@@ -111,6 +111,7 @@ def test_a_distilled_student_learns_and_still_knows_a_pet(write_nose, real_photo
     spec = model.card.networks["glance"]
     taught, published = model.weights("glance"), build_network(spec).state_dict()
     assert set(taught) == set(petid.open_model("catdog", "bundled").weights("glance"))
+    assert model.weights("glance.head")["turns"].shape == (4, 1281)
     last = "backbone.blocks.4.0.conv.weight"
     assert not np.array_equal(taught[last], published[last].half())
     photos = [stage_input(each, spec.size) for each in (real_photos / "chelsea.png", things[0])]

@@ -9,6 +9,7 @@ from petid.species.thresholds import NeitherThresholds, ScreenThresholds, StageT
 from petid.training.recipes.catdog.photos import Photos
 from petid.training.recipes.catdog.stages import Stages, calibration
 from petid.training.recipes.catdog.student import STUDENT, teach_student
+from petid.training.recipes.catdog.turns import fit_turns
 from petid.training.run import Run
 
 # A screen that recognises nothing believes 0.123 in a pet, so many classes are pets.
@@ -28,6 +29,8 @@ def distil(train: Photos, validation: Photos, run: Run) -> Stages:
         else:
             weights, head = bundled.weights(name), bundled.weights(f"{name}.head")
         runner = make_runner(spec, weights, run.options.device)
+        if name == "glance":
+            head["turns"] = fit_turns(train, runner, spec.size, run)
         held_out = validation.outputs(runner, spec.size, f"Validating {name}", run)
         running = blend(running, head_logits(held_out, head))
         factor = calibration(running, validation.labels)

@@ -87,4 +87,5 @@ def fit_head(
     history = fit(stage, run)
     weight, bias = (part.detach().cpu().numpy() for part in (objective.weight, objective.bias))
     change = {"weight": weight / spread, "bias": bias - mean @ weight / spread}
-    return {key: (first[key] + part).astype(np.float32) for key, part in change.items()}, history
+    moved = {key: (first[key] + part).astype(np.float32) for key, part in change.items()}
+    return first | moved, history
