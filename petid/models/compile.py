@@ -7,8 +7,6 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +20,7 @@ from petid.atomic import replacing
 from petid.datasets.drawn import draw_nose
 from petid.errors import ModelError
 from petid.models.card import NetworkSpec
-from petid.models.evening import evened_out
+from petid.models.evening import evened_out, watch_dense_layers
 from petid.models.networks import is_transformer, load_network
 from petid.models.networks.base import Network
 from petid.models.session import open_session, run_session, signed_products_overflow
@@ -53,11 +51,7 @@ def _spikiest_nodes(graph: Path, network: Network, probes: NDArray[np.uint8]) ->
     def note(name: str, _: nn.Module, inputs: tuple[Tensor]) -> None:
         peaks[name] = float(inputs[0].abs().max() / inputs[0].abs().mean())
 
-    with ExitStack() as hooks, torch.no_grad():
-        for name, layer in network.named_modules():
-            if isinstance(layer, nn.Linear):
-                hooks.enter_context(layer.register_forward_pre_hook(partial(note, name)))
-        network(torch.from_numpy(probes))
+    watch_dense_layers(network, torch.from_numpy(probes), note)
     worst = sorted(peaks, key=lambda name: -peaks[name])[:_SPARED]
     # backbone.blocks.8.mlp.fc2 is exported as …/blocks.8/mlp/fc2/MatMul
     ends = tuple(re.sub(r"\.(?!\d)", "/", n).removeprefix("backbone") + "/MatMul" for n in worst)

@@ -5,7 +5,10 @@ So the channels are centred and scaled (SmoothQuant), mixed by a Hadamard matrix
 token is scaled to one peak. The weights undo the first two steps, and a product the third.
 """
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from copy import deepcopy
+from functools import partial
 
 import torch
 from scipy.linalg import hadamard
@@ -36,17 +39,24 @@ class EvenLinear(nn.Module):
 
 
 @torch.no_grad()
+def watch_dense_layers(
+    network: nn.Module, probes: Tensor, note: Callable[[str, nn.Linear, tuple[Tensor]], None]
+) -> None:
+    """Run the probes, and show `note` each dense layer with its name and its inputs."""
+    with ExitStack() as hooks:
+        for name, layer in network.named_modules():
+            if isinstance(layer, nn.Linear):
+                hooks.enter_context(layer.register_forward_pre_hook(partial(note, name)))
+        network(probes)
+
+
 def evened_out[Net: nn.Module](network: Net, probes: Tensor) -> Net:
     """A copy, in which the dense layers that work on tokens are evened for inputs like these."""
     evened: dict[int, nn.Module] = {}
 
-    def note(layer: nn.Linear, inputs: tuple[Tensor]) -> None:
+    def note(_: str, layer: nn.Linear, inputs: tuple[Tensor]) -> None:
         if inputs[0].ndim > 2 and layer.in_features % _MIXED == 0:
             evened[id(layer)] = EvenLinear(layer, inputs[0].flatten(0, -2))
 
-    dense = [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
-    hooks = [layer.register_forward_pre_hook(note) for layer in dense]
-    network(probes)
-    for hook in hooks:
-        hook.remove()
+    watch_dense_layers(network, probes, note)
     return deepcopy(network, evened)  # as its memo, which puts each in its layer's place
