@@ -101,8 +101,9 @@ def _candidates(
 ) -> Iterator[tuple[Path, float]]:
     """Graphs, the quickest first, and how closely each must agree with torch."""
     graph, size = scratch / "exact.onnx", probes.shape[1]
-    if is_transformer(network):  # convolutions drift in 8 bits, and run no faster
-        if network.bears_8_bits:
+    # Convolutions drift in 8 bits, and run no faster.
+    if is_transformer(network) and network.bears != "32 bits":
+        if network.bears == "8 bits":
             yield _in_8_bits(_export(network, size, graph), True), _LEAST_COSINE
             yield _in_8_bits(graph, True, _spikiest_nodes(graph, network, probes)), _LEAST_COSINE
         others = _drawn(range(_PROBES, _PROBES + _EVENING_PROBES), size)

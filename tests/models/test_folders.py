@@ -96,6 +96,13 @@ def test_nose_features_in_8_bits_stay_within_two_percent_of_torchs(
     assert "MatMulInteger" in {node.op_type for node in onnx.load(graph).graph.node}
 
 
+def test_the_compiled_skin_network_draws_torchs_outline(nose_model):
+    spec, weights = nose_model.card.networks["skin"], nose_model.weights("skin")
+    noses = draw_nose(7, side=spec.size)[None]
+    expected = TorchRunner(spec, weights, torch.device("cpu"))(noses)
+    assert np.allclose(CompiledRunner(spec, weights)(noses), expected, atol=0.01)
+
+
 def test_a_read_only_cache_is_read_and_not_written(nose_model, monkeypatch):
     spec, weights = nose_model.card.networks["ridges"], nose_model.weights("ridges")
     noses = draw_nose(7, side=spec.size)[None]

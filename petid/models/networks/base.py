@@ -1,7 +1,7 @@
 """What all networks share: byte input, and timm backbones."""
 
 import logging
-from typing import Any
+from typing import Any, Literal
 
 import timm
 import torch
@@ -18,7 +18,8 @@ class Network(nn.Module):
     """`forward` takes N × H × W × RGB bytes, in training and in serving alike."""
 
     any_size = False  # whether one compiled graph may take inputs of other sizes
-    bears_8_bits = False  # whether it bears a transformer that is quantised with no evening out
+    # The coarsest form in which its transformer, if it has one, may be compiled.
+    bears: Literal["8 bits", "evened 8 bits", "32 bits"] = "evened 8 bits"
 
 
 class Scale(nn.Module):

@@ -17,7 +17,8 @@ _UNLIKE_COST = 35  # logits for each unit of cosine
 class Patches(Network):
     """Gives N × H/CELL × W/CELL × features, from three depths of the backbone."""
 
-    any_size = bears_8_bits = True
+    any_size = True
+    bears = "8 bits"
 
     def __init__(self, spec: NetworkSpec, pretrained: bool) -> None:
         super().__init__()
@@ -102,7 +103,8 @@ class NoseHead(nn.Module):
 
 
 class Locator(Network):
-    any_size = bears_8_bits = True
+    any_size = True
+    bears = "8 bits"
 
     def __init__(self, spec: NetworkSpec, pretrained: bool) -> None:
         super().__init__()

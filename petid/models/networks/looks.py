@@ -12,7 +12,8 @@ PARTS = ("background", "body", "head", "muzzle")
 class PartsNet(Network):
     """For each cell, the probability of each of PARTS."""
 
-    any_size = bears_8_bits = True
+    any_size = True
+    bears = "8 bits"
 
     def __init__(self, spec: NetworkSpec, pretrained: bool) -> None:
         super().__init__()

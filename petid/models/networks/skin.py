@@ -71,7 +71,7 @@ class SkinHead(nn.Module):
 
 
 class SkinNet(Network):
-    bears_8_bits = True
+    bears = "32 bits"  # a slightly other outline lays the ridges otherwise, and moves verdicts
 
     def __init__(self, spec: NetworkSpec, pretrained: bool) -> None:
         super().__init__()

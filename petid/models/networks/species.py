@@ -14,7 +14,7 @@ DOGS, CATS = slice(151, 269), slice(281, 286)
 class Pooled(Network):
     """A backbone's features, and the share of its ImageNet belief that is on dogs and cats."""
 
-    bears_8_bits = True
+    bears = "8 bits"
 
     def __init__(self, spec: NetworkSpec, pretrained: bool) -> None:
         super().__init__()
