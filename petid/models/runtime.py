@@ -28,7 +28,7 @@ from petid.parallel import cores, in_worker
 type Runner = Callable[[NDArray[np.uint8]], NDArray[np.float32]]
 """Takes N × size × size × RGB bytes; gives N rows."""
 
-_GRAPH_VERSION = 3  # raise it when a network's code changes what it computes
+_GRAPH_VERSION = 4  # raise it when a network's code changes what it computes
 
 
 def _may_have_gpu() -> bool:

@@ -96,8 +96,10 @@ def test_nose_features_in_8_bits_stay_within_two_percent_of_torchs(
     assert "MatMulInteger" in {node.op_type for node in onnx.load(graph).graph.node}
 
 
-def test_the_compiled_skin_network_draws_torchs_outline(nose_model):
-    spec, weights = nose_model.card.networks["skin"], nose_model.weights("skin")
+@pytest.mark.parametrize(("task", "network"), [("nose", "skin"), ("locator", "locator")])
+def test_compiled_networks_draw_torchs_outlines(task, network):
+    bundled = open_model(task, "bundled")
+    spec, weights = bundled.card.networks[network], bundled.weights(network)
     noses = draw_nose(7, side=spec.size)[None]
     expected = TorchRunner(spec, weights, torch.device("cpu"))(noses)
     assert np.allclose(CompiledRunner(spec, weights)(noses), expected, atol=0.01)

@@ -9,6 +9,9 @@ from petid.media.video import sharpness
 from tests.filming import blurred, scene
 from tests.ui.visitor import PHONE
 
+# Found and measured in one step, because each piece of advice replaces the outline.
+OUTLINE = "noses => noses.firstElementChild?.getBoundingClientRect().toJSON()"
+
 
 @pytest.fixture
 def show(camera_feed, app):
@@ -38,7 +41,8 @@ def test_a_phone_boxes_the_nose_advises_and_takes_the_sharp_frame(app, visitor, 
         expect(visitor.page.locator(".advice")).to_contain_text(advice)
         for part in ("video", ".advice", "[data-does=shoot]"):
             expect(visitor.page.locator(part)).to_be_in_viewport(ratio=0.99)
-        video, box = (visitor.page.locator(p).bounding_box() for p in ("video", ".noses div"))
+        video = visitor.page.locator("video").bounding_box()
+        box = visitor.page.locator(".noses").evaluate(OUTLINE)
         visitor.click("Close the camera")
     shown = [box["x"] - video["x"], box["y"] - video["y"], box["width"], box["height"]]
     assert [640 * px / video["width"] for px in shown] == pytest.approx([100, 60, 360, 360], abs=25)

@@ -104,7 +104,7 @@ class NoseHead(nn.Module):
 
 class Locator(Network):
     any_size = True
-    bears = "8 bits"
+    bears = "32 bits"  # in 8, whether and where a faint nose is found depends on the CPU
 
     def __init__(self, spec: NetworkSpec, pretrained: bool) -> None:
         super().__init__()
