@@ -87,7 +87,7 @@ class NoseLocator:
         """At the size that the network knows best the box is truer, and false alarms fade."""
         seen = self._near(pixels, guess)
         if seen.confidence < _PLAIN:  # a distant or a flat nose shows only with more of the face
-            seen = self._near(pixels, guess, wider=1.5)
+            seen = max(seen, self._near(pixels, guess, wider=1.5), key=lambda s: s.confidence)
         else:  # the network leans to one side, which a look in the mirror cancels
             width = pixels.shape[1]
             mirrored = self._near(pixels[:, ::-1], replace(seen, x=width - seen.x))
