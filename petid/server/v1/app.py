@@ -81,8 +81,7 @@ def api_app(workspace: Workspace) -> FastAPI:
         title="petid",
         version=__version__,
         openapi_url=SCHEMA,
-        docs_url=None,  # those pages load their scripts from another site
-        redoc_url=None,
+        docs=None,  # those pages load their scripts from another site
         telemetry=NO_TELEMETRY,
         responses={"4XX": described, 422: described, 503: described},
         generate_unique_id_function=lambda route: route.name,
